@@ -1,0 +1,4 @@
+mod headlines;
+mod pairs;
+mod properties;
+mod rules;
