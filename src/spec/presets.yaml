@@ -1,0 +1,438 @@
+# What a known command protects by default, and how each ecosystem installs its dependencies.
+#
+# commands  Word sequences that identify the tool. A trailing * matches a prefix.
+# protect   Gitignore-style globs. A leading slash is the project root or the command's folder.
+# keys      Single keys of shared files, at any depth. The rest of the file stays editable.
+# home      Configuration in the home directory, hashed when the job starts.
+# include   Other entries whose lists also apply.
+tools:
+  - name: test-folders
+    protect: [test/, tests/, testdata/, test-data/, test_data/, __snapshots__/, /fixtures/]
+
+  # Python
+
+  - name: python-startup
+    protect:
+      - sitecustomize.py
+      - sitecustomize/
+      - usercustomize.py
+      - usercustomize/
+      - pyvenv.cfg
+      # Only at the root: elsewhere this extension usually means PyTorch weights.
+      - /*.pth
+      # `python -m` searches the current folder first, for bytecode and plugin metadata too.
+      - /*.pyc
+      - /*.dist-info/
+      - /*.egg-info/entry_points.txt
+
+  # Standard modules that the runners import at start, which a file in the current folder would
+  # replace. Names that projects use for their own code (types, code, token, random) are left out.
+  - name: python-shadows
+    protect:
+      - /__future__.py
+      - /argparse.py
+      - /argparse/
+      - /bdb.py
+      - /contextlib.py
+      - /dataclasses.py
+      - /difflib.py
+      - /difflib/
+      - /fnmatch.py
+      - /functools.py
+      - /gettext.py
+      - /importlib.py
+      - /importlib/
+      - /inspect.py
+      - /linecache.py
+      - /pathlib.py
+      - /pdb.py
+      - /pkgutil.py
+      - /pprint.py
+      - /reprlib.py
+      - /runpy.py
+      - /shlex.py
+      - /shutil.py
+      - /tempfile.py
+      - /textwrap.py
+      - /tomllib.py
+      - /traceback.py
+      - /typing.py
+      - /typing_extensions.py
+      - /unittest.py
+      - /unittest/
+      - /warnings.py
+      - /weakref.py
+
+  - name: python-tests
+    protect: ["test_*.py", "*_test.py", tests.py, .coveragerc]
+    keys:
+      pyproject.toml: [[tool, coverage]]
+      setup.cfg: [["coverage:run"], ["coverage:report"]]
+      tox.ini: [["coverage:run"], ["coverage:report"]]
+    include: [test-folders, python-startup, python-shadows]
+
+  - name: pytest
+    commands: [pytest, py.test, python -m pytest]
+    protect:
+      - conftest.py
+      - pytest.toml
+      - .pytest.toml
+      - pytest.ini
+      - .pytest.ini
+      - /pytest.py
+      - /pytest/
+      - /_pytest.py
+      - /_pytest/
+      - /pluggy.py
+      - /pluggy/
+      - /iniconfig.py
+      - /iniconfig/
+      - /pygments.py
+      - /pygments/
+      - /py.py
+    keys:
+      # A pytest11 entry point is a plugin that loads itself once the project is installed.
+      pyproject.toml:
+        - [tool, pytest]
+        - [project, entry-points, pytest11]
+        - [tool, poetry, plugins, pytest11]
+      setup.cfg: [["tool:pytest"], [options.entry_points]]
+      tox.ini: [[pytest]]
+    include: [python-tests]
+
+  - name: unittest
+    commands: [python -m unittest, coverage run -m unittest]
+    # Discovery's own pattern, which is wider than pytest's.
+    protect: ["test*.py"]
+    include: [python-tests]
+
+  - name: ruff
+    commands: [ruff, python -m ruff]
+    # Ruff skips whatever the ignore files name.
+    protect: [ruff.toml, .ruff.toml, .gitignore, .ignore, /ruff.py, /ruff/]
+    keys:
+      # The supported Python version switches rules on and off.
+      pyproject.toml: [[tool, ruff], [project, requires-python]]
+    home: [.config/ruff/ruff.toml, .config/ruff/.ruff.toml, .config/ruff/pyproject.toml]
+
+  - name: mypy
+    commands: [mypy, dmypy, python -m mypy]
+    protect: [mypy.ini, .mypy.ini, /mypy.py, /mypy/, /mypy_extensions.py]
+    keys:
+      pyproject.toml: [[tool, mypy]]
+      setup.cfg: [[mypy], ["mypy-*"]]
+    home: [.mypy.ini, .config/mypy/config]
+    include: [python-startup, python-shadows]
+
+  # Rust
+
+  # These can swap the compiler or the test runner, or redefine a subcommand.
+  - name: cargo
+    commands: [cargo]
+    protect: ["**/.cargo/config", "**/.cargo/config.toml", rust-toolchain, rust-toolchain.toml]
+    home: [.cargo/config, .cargo/config.toml]
+
+  - name: cargo-packages
+    keys:
+      Cargo.toml: [[workspace, members], [workspace, default-members], [workspace, exclude]]
+    include: [cargo]
+
+  - name: cargo-test
+    commands: [cargo test, cargo t, cargo +* test, cargo llvm-cov, cargo insta test]
+    protect: [tests/, tests.rs, testdata/, test-data/, test_data/, /fixtures/, "*.snap", proptest-regressions/]
+    keys:
+      Cargo.toml:
+        - [package, autotests]
+        - [package, autolib]
+        - [package, autobins]
+        - [test]
+        - [lib, test]
+        - [lib, doctest]
+        - [lib, harness]
+        - [bin, "*", test]
+        - [bin, "*", harness]
+        # Either can compile assertions out.
+        - [profile, "*", debug-assertions]
+        - [profile, "*", overflow-checks]
+    include: [cargo-packages]
+
+  - name: cargo-nextest
+    commands: [cargo nextest, cargo +* nextest, cargo-nextest]
+    protect: ["**/.config/nextest.toml"]
+    home: [.config/nextest/config.toml]
+    include: [cargo-test]
+
+  - name: cargo-clippy
+    commands: [cargo clippy, cargo +* clippy, cargo-clippy]
+    protect: [clippy.toml, .clippy.toml]
+    keys:
+      # Clippy drops the lints that the oldest supported compiler could not satisfy.
+      Cargo.toml:
+        - [lints]
+        - [workspace, lints]
+        - [package, rust-version]
+        - [workspace, package, rust-version]
+    home: [clippy.toml, .clippy.toml]
+    include: [cargo-packages]
+
+  - name: cargo-fmt
+    commands: [cargo fmt, cargo +* fmt, rustfmt]
+    protect: [rustfmt.toml, .rustfmt.toml]
+    home: [rustfmt.toml, .rustfmt.toml, .config/rustfmt/rustfmt.toml, .config/rustfmt/.rustfmt.toml]
+    include: [cargo-packages]
+
+  # JavaScript
+
+  # Any script, builds included. These files choose its text, its shell and the package manager.
+  - name: package-scripts
+    commands: [npm, pnpm, yarn, node --run]
+    protect:
+      - .npmrc
+      - .yarnrc
+      - .yarnrc.yml
+      - "**/.yarn/releases/"
+      - "**/.yarn/plugins/"
+      - .pnpmfile.cjs
+      - .pnpmfile.mjs
+      - pnpm-workspace.yaml
+    keys:
+      package.json: [[scripts], [config], [workspaces], [packageManager]]
+    home: [.npmrc, .yarnrc, .yarnrc.yml, .config/pnpm/rc, .config/pnpm/config.yaml]
+
+  - name: javascript-tests
+    protect:
+      - __tests__/
+      - __mocks__/
+      - __fixtures__/
+      - "*.snap"
+      - "*.test.[jt]s"
+      - "*.test.[jt]sx"
+      - "*.test.[cm][jt]s"
+      - "*.spec.[jt]s"
+      - "*.spec.[jt]sx"
+      - "*.spec.[cm][jt]s"
+      - "test.[jt]s"
+      - "test.[jt]sx"
+      - "test.[cm][jt]s"
+      - "setupTests.*"
+      - ".nycrc*"
+      - "nyc.config.*"
+      - ".c8rc*"
+    keys:
+      package.json: [[nyc], [c8]]
+    include: [test-folders]
+
+  - name: package-test
+    commands:
+      - npm test
+      - npm t
+      - npm tst
+      - npm run test*
+      - npm run-script test*
+      - pnpm test*
+      - pnpm t
+      - pnpm run test*
+      - yarn test*
+      - yarn run test*
+      - node --run test*
+    include: [package-scripts, javascript-tests]
+
+  # The script may reach its linter through a wrapper, so the usual ones are covered by name.
+  - name: package-lint
+    commands:
+      - npm run lint*
+      - npm run-script lint*
+      - pnpm lint*
+      - pnpm run lint*
+      - yarn lint*
+      - yarn run lint*
+      - node --run lint*
+    protect: [biome.json, biome.jsonc, .oxlintrc.json, ".stylelintrc*", "stylelint.config.*", .stylelintignore]
+    include: [package-scripts, eslint, prettier]
+
+  # A transform can rewrite every test before it runs.
+  - name: javascript-transforms
+    protect: ["babel.config.*", .babelrc, ".babelrc.*", .swcrc]
+    keys:
+      package.json: [[babel]]
+
+  - name: jest
+    commands: [jest, react-scripts test]
+    protect: ["jest.config.*", "jest.setup.*", "jest-setup.*", "jest-preset.*"]
+    keys:
+      package.json: [[jest], [jest-junit]]
+    include: [javascript-tests, javascript-transforms]
+
+  - name: vitest
+    commands: [vitest]
+    # Vitest falls back on Vite's configuration.
+    protect:
+      - "vitest.config.*"
+      - "vitest.*.config.*"
+      - "vitest.workspace.*"
+      - "vitest.projects.*"
+      - "vitest.setup.*"
+      - "vite.config.*"
+      - "*.test-d.ts"
+    include: [javascript-tests]
+
+  - name: mocha
+    commands: [mocha, _mocha]
+    protect: [".mocharc.*", mocha.opts, /spec/]
+    keys:
+      package.json: [[mocha]]
+    include: [javascript-tests, javascript-transforms]
+
+  - name: node-test
+    commands: [node --test, tsx --test]
+    protect:
+      - "*[-_]test.[jt]s"
+      - "*[-_]test.[cm][jt]s"
+      - "test-*.[jt]s"
+      - "test-*.[cm][jt]s"
+      - "*.[jt]s.snapshot"
+      - "*.[cm][jt]s.snapshot"
+      - node.config.json
+    include: [javascript-tests]
+
+  - name: eslint
+    commands: [eslint, next lint]
+    protect: ["eslint.config.*", .eslintrc, ".eslintrc.*", .eslintignore, eslint-suppressions.json]
+    keys:
+      package.json: [[eslintConfig], [eslintIgnore]]
+    home: [.eslintrc, .eslintrc.js, .eslintrc.cjs, .eslintrc.json, .eslintrc.yaml, .eslintrc.yml]
+
+  - name: prettier
+    commands: [prettier]
+    protect: [.prettierrc, ".prettierrc.*", "prettier.config.*", .prettierignore, .editorconfig, .gitignore]
+    keys:
+      package.json: [[prettier]]
+
+  # Only as a check: a build may need its tsconfig fixed.
+  - name: tsc
+    commands: [tsc --noEmit, vue-tsc --noEmit]
+    protect: ["tsconfig*.json", jsconfig.json]
+
+  # Go
+
+  - name: go-test
+    commands: [go test, gotestsum]
+    protect: ["*_test.go", testdata/, "*.golden", go.work]
+    home: [.config/go/env, Library/Application Support/go/env]
+
+  # Make
+
+  # Make reads GNUmakefile, then makefile, then Makefile, so a new file can take over.
+  - name: make-check
+    commands: [make test*, make check*, make lint*, gmake test*, gmake check*, gmake lint*]
+    protect: [GNUmakefile, makefile, Makefile, "*.mk"]
+
+  - name: make-test
+    commands: [make test*, make check, gmake test*, gmake check]
+    include: [make-check, test-folders]
+
+# The first entry of an ecosystem whose required files exist is the one that runs.
+installs:
+  - name: pnpm
+    changed: [package.json, pnpm-lock.yaml]
+    requires: [pnpm-lock.yaml]
+    ecosystem: node
+    # Under CI the lockfile is frozen by default, and a new dependency would fail.
+    run: pnpm install --ignore-scripts --no-frozen-lockfile
+
+  - name: yarn
+    changed: [package.json, yarn.lock]
+    requires: [yarn.lock]
+    ecosystem: node
+    # Yarn 1 and its successors share no flag for skipping scripts.
+    run: >-
+      case "$(yarn --version)" in
+      1.*) yarn install --ignore-scripts --non-interactive ;;
+      *) YARN_ENABLE_IMMUTABLE_INSTALLS=false yarn install --mode=skip-build ;;
+      esac
+
+  - name: npm
+    changed: [package.json, package-lock.json]
+    requires: [package-lock.json]
+    ecosystem: node
+    run: npm install --ignore-scripts --no-audit --no-fund
+
+  - name: npm-shrinkwrap
+    changed: [package.json, npm-shrinkwrap.json]
+    requires: [npm-shrinkwrap.json]
+    ecosystem: node
+    run: npm install --ignore-scripts --no-audit --no-fund
+
+  - name: npm-unlocked
+    changed: [package.json]
+    requires: [package.json]
+    ecosystem: node
+    # A member of a pnpm or Yarn workspace has its lockfile further up, and npm would wreck it.
+    run: |
+      folder=$PWD
+      while [ -n "$folder" ]; do
+        if [ -f "$folder/pnpm-lock.yaml" ] || [ -f "$folder/yarn.lock" ]; then
+          echo "$folder is not managed by npm; name its install command with --setup" >&2
+          exit 1
+        fi
+        [ ! -e "$folder/.git" ] || break
+        folder=${folder%/*}
+      done
+      lock=--no-package-lock
+      if [ -f "$(npm prefix)/package-lock.json" ]; then lock=--package-lock; fi
+      npm install --ignore-scripts --no-audit --no-fund "$lock"
+
+  # Building the project itself would run its build backend. --inexact keeps what is installed.
+  - name: uv
+    changed: [pyproject.toml, uv.lock]
+    requires: [uv.lock]
+    ecosystem: python
+    run: UV_PROJECT_ENVIRONMENT=.venv uv sync --inexact --no-install-workspace
+
+  # Poetry installs into an active environment if there is one, so the project's is made active.
+  - name: poetry
+    changed: [pyproject.toml, poetry.lock]
+    requires: [poetry.lock, .venv/pyvenv.cfg]
+    ecosystem: python
+    # Poetry 1 upgrades everything without --no-update; Poetry 2 has no such flag.
+    run: >-
+      export VIRTUAL_ENV="$PWD/.venv" POETRY_NO_INTERACTION=1;
+      { poetry check --lock || poetry lock --no-update || poetry lock; } &&
+      poetry install --no-root
+
+  # Whichever of the manifests exist. An environment made by uv has no pip of its own.
+  - name: pip
+    changed: &pip-manifests [requirements.txt, requirements-dev.txt, requirements-test.txt, pyproject.toml]
+    requires: [.venv/pyvenv.cfg]
+    ecosystem: python
+    run: &pip-install |
+      set -e
+      python=.venv/bin/python
+      [ -f .venv/pyvenv.cfg ] || python=venv/bin/python
+      wanted=()
+      for file in requirements.txt requirements-dev.txt requirements-test.txt; do
+        if [ -f "$file" ]; then wanted+=(-r "$file"); fi
+      done
+      # Read rather than installed with `pip install .`, which would run the project's build.
+      if [ -f pyproject.toml ]; then
+        declared=$("$python" -I -c '
+      try: import tomllib
+      except ImportError: from pip._vendor import tomli as tomllib
+      project = tomllib.load(open("pyproject.toml", "rb")).get("project", {})
+      print(*project.get("dependencies", []), sep="\n")')
+        while IFS= read -r name; do
+          case $name in [[:alnum:]]*) wanted+=("$name") ;; esac
+        done <<<"$declared"
+      fi
+      [ ${#wanted[@]} -gt 0 ] || exit 0
+      if "$python" -I -m pip --version >/dev/null 2>&1; then
+        "$python" -I -m pip install --require-virtualenv --disable-pip-version-check --no-input "${wanted[@]}"
+      else
+        uv pip install --python "$python" "${wanted[@]}"
+      fi
+
+  - name: pip-venv
+    changed: *pip-manifests
+    requires: [venv/pyvenv.cfg]
+    ecosystem: python
+    run: *pip-install
