@@ -53,16 +53,23 @@ impl Verdict {
 }
 
 /// Exports a `fn(&Submission) -> Result<Verdict, String>` as the component's grader.
-/// Relative paths resolve in the folder where the command ran.
+///
+/// Relative paths resolve in the folder where the command ran. Entering it costs a file system
+/// call, which `grader!(grade, enter_directory: false)` saves; that grader needs absolute paths.
 #[macro_export]
 macro_rules! grader {
     ($grade:path) => {
+        $crate::grader!($grade, enter_directory: true);
+    };
+    ($grade:path, enter_directory: $enter:literal) => {
         struct ExportedGrader;
 
         impl $crate::bindings::exports::outcome::grader::check::Guest for ExportedGrader {
             fn grade(submission: $crate::Submission) -> Result<$crate::Verdict, String> {
-                // Fails under `files: none`, where there is no folder to enter.
-                let _ = ::std::env::set_current_dir(submission.directory());
+                if $enter {
+                    // Fails under `files: none`, where there is no folder to enter.
+                    let _ = ::std::env::set_current_dir(submission.directory());
+                }
                 $grade(&submission)
             }
         }

@@ -1,0 +1,275 @@
+//! The requirements that the options state, and whether a text meets them.
+
+use check_common::encoding::{BOM, clean, position};
+use check_common::{Options, Problems, Subject, quote, shorten};
+use outcome_grader::Verdict;
+
+use crate::case::Comparable;
+use crate::pattern::Pattern;
+
+#[derive(Debug)]
+pub struct Rules {
+    contains: Vec<String>,
+    not_contains: Vec<String>,
+    matches: Vec<Pattern>,
+    not_matches: Vec<Pattern>,
+    equals: Option<String>,
+    min_words: Option<u64>,
+    max_words: Option<u64>,
+    ignore_case: bool,
+}
+
+impl Rules {
+    pub fn new(options: &Options) -> Result<Self, String> {
+        let mut requirements =
+            crate::OPTIONS.iter().filter(|name| !matches!(**name, "file" | "ignore_case"));
+        if !requirements.any(|name| options.value(name).is_some()) {
+            return Err("`file` and `ignore_case` check nothing by themselves; add an option such as `contains`".into());
+        }
+        let ignore_case = options.flag("ignore_case")?;
+        let patterns = |name| -> Result<Vec<Pattern>, String> {
+            let parse = |source| {
+                Pattern::new(source, ignore_case)
+                    .map_err(|error| format!("option `{name}`: {error}"))
+            };
+            options.texts(name)?.into_iter().map(parse).collect()
+        };
+        let (min_words, max_words) = (options.count("min_words")?, options.count("max_words")?);
+        if let (Some(min), Some(max)) = (min_words, max_words)
+            && min > max
+        {
+            return Err(format!("option `min_words` ({min}) is above `max_words` ({max})"));
+        }
+        Ok(Self {
+            contains: options.texts("contains")?,
+            not_contains: options.texts("not_contains")?,
+            matches: patterns("matches")?,
+            not_matches: patterns("not_matches")?,
+            equals: options.text("equals")?,
+            min_words,
+            max_words,
+            ignore_case,
+        })
+    }
+
+    pub fn check(&self, written: &Subject) -> Result<Verdict, String> {
+        let cleaned = Subject { name: written.name, text: &clean(written.text) };
+        let mut problems = Problems::default();
+        self.check_equality(&cleaned, &mut problems);
+        self.check_required(&cleaned, &mut problems)?;
+        self.check_forbidden(&cleaned, written.text, &mut problems)?;
+        self.check_length(&cleaned, &mut problems);
+        Ok(problems.into_verdict())
+    }
+
+    fn check_equality(&self, &Subject { name, text }: &Subject, problems: &mut Problems) {
+        let Some(expected) = self.equals.as_deref().map(clean) else {
+            return;
+        };
+        let (expected, found) = (expected.trim(), text.trim());
+        if let Some(offset) = Comparable::new(found, self.ignore_case).first_difference(expected) {
+            let place = position(text, text.len() - text.trim_start().len() + offset);
+            let rest = match &found[offset..] {
+                "" => "it ends".into(),
+                rest => format!("it has {}", quote(rest)),
+            };
+            problems.add(
+                "equals",
+                format!(
+                    "expected {name} to equal {}, found {}; they differ at {place}, where {rest}",
+                    quote(expected),
+                    quote(found)
+                ),
+            );
+        }
+    }
+
+    fn check_required(
+        &self,
+        &Subject { name, text }: &Subject,
+        problems: &mut Problems,
+    ) -> Result<(), String> {
+        let comparable = Comparable::new(text, self.ignore_case);
+        for needle in &self.contains {
+            if comparable.find(&clean(needle)).is_none() {
+                problems.add(
+                    "contains",
+                    format!("expected {name} to contain {}, found {}", quote(needle), quote(text)),
+                );
+            }
+        }
+        for pattern in &self.matches {
+            if pattern.find(text)?.is_none() {
+                problems.add(
+                    "matches",
+                    format!(
+                        "expected {name} to match /{}/, found {}",
+                        shorten(&pattern.source, 200),
+                        quote(text)
+                    ),
+                );
+            }
+        }
+        Ok(())
+    }
+
+    /// A ban on what cleaning removes must also see the text as written, or it could never fail.
+    fn check_forbidden(
+        &self,
+        &Subject { name, text }: &Subject,
+        written: &str,
+        problems: &mut Problems,
+    ) -> Result<(), String> {
+        let comparable = Comparable::new(text, self.ignore_case);
+        for needle in &self.not_contains {
+            let found = if needle.contains(['\r', BOM]) {
+                Comparable::new(written, self.ignore_case)
+                    .find(needle)
+                    .map(|offset| (written, offset))
+            } else {
+                comparable.find(needle).map(|offset| (text, offset))
+            };
+            if let Some((text, offset)) = found {
+                problems.add(
+                    "not_contains",
+                    format!(
+                        "expected {name} not to contain {}, found {} at {}",
+                        quote(needle),
+                        quote(&text[offset..]),
+                        position(text, offset)
+                    ),
+                );
+            }
+        }
+        for pattern in &self.not_matches {
+            let mut found = pattern.find(text)?.map(|range| (text, range));
+            if found.is_none()
+                && (pattern.source.contains(['\r', BOM]) || pattern.source.contains(r"\r"))
+            {
+                found = pattern.find(written)?.map(|range| (written, range));
+            }
+            if let Some((text, range)) = found {
+                let place = position(text, range.start);
+                problems.add(
+                    "not_matches",
+                    format!(
+                        "expected {name} not to match /{}/, found {} at {place}",
+                        shorten(&pattern.source, 200),
+                        quote(&text[range])
+                    ),
+                );
+            }
+        }
+        Ok(())
+    }
+
+    fn check_length(&self, &Subject { name, text }: &Subject, problems: &mut Problems) {
+        if self.min_words.is_none() && self.max_words.is_none() {
+            return;
+        }
+        let words = text.split_whitespace().count() as u64;
+        if let Some(min) = self.min_words.filter(|&min| words < min) {
+            problems.add(
+                "min_words",
+                format!("expected at least {min} words in {name}, found {words}"),
+            );
+        }
+        if let Some(max) = self.max_words.filter(|&max| words > max) {
+            problems
+                .add("max_words", format!("expected at most {max} words in {name}, found {words}"));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    fn rules(options: &Value) -> Result<Rules, String> {
+        Rules::new(&Options::parse(&options.to_string(), || "{}".into(), crate::OPTIONS)?)
+    }
+
+    fn check(options: &Value, text: &str) -> Verdict {
+        rules(options).unwrap().check(&Subject { name: "the answer", text }).unwrap()
+    }
+
+    #[test]
+    fn each_option_passes_and_fails_under_its_own_name() {
+        for (name, value, good, bad) in [
+            ("contains", json!(["a", "b"]), "b a", "a"),
+            ("not_contains", json!(["a", "b"]), "c", "b"),
+            ("matches", json!(r"^is \d+$"), "is 42\n", "is 42!"),
+            ("not_matches", json!(r"\d$"), "4x\n", "x4\n"),
+            ("equals", json!(42), " 42\n", "420"),
+            ("equals", json!(""), "\n", "a"),
+            ("min_words", json!(2), "a\nb", " a "),
+            ("max_words", json!(2), "a  b", "a b\u{2003}c"),
+        ] {
+            let options = json!({name: value});
+            assert!(check(&options, good).passed, "{options}");
+            let verdict = check(&options, bad);
+            assert!(!verdict.passed, "{options}");
+            assert_eq!(verdict.criterion.as_deref(), Some(name));
+        }
+    }
+
+    #[test]
+    fn reasons_say_what_and_where() {
+        assert_eq!(
+            check(
+                &json!({"not_contains": "todo", "not_matches": r"\d+", "ignore_case": true}),
+                "é\nẞ 12 TODO"
+            )
+            .reasons,
+            [
+                r#"expected the answer not to contain "todo", found "TODO" at 2:6"#,
+                r#"expected the answer not to match /\d+/, found "12" at 2:3"#
+            ]
+        );
+        assert_eq!(
+            check(&json!({"equals": "abc"}), "\n abd").reasons,
+            [
+                r#"expected the answer to equal "abc", found "abd"; they differ at 2:4, where it has "d""#
+            ]
+        );
+    }
+
+    #[test]
+    fn ignore_case_covers_every_comparison() {
+        let mut options = json!({"contains": "É", "matches": "^É", "equals": "ÉTÉ"});
+        assert_eq!(check(&options, "été").reasons.len(), 3);
+        options["ignore_case"] = json!(true);
+        assert!(check(&options, "été").passed);
+    }
+
+    #[test]
+    fn bom_and_crlf_read_like_a_clean_text() {
+        let options = json!({"equals": "a\nb", "matches": "(?m)^a$", "not_contains": "a\nb", "not_matches": "b$"});
+        let clean = check(&options, "a\nb\n").reasons;
+        assert_eq!(clean.len(), 2);
+        assert_eq!(check(&options, "\u{feff}a\r\nb\r\n").reasons, clean);
+    }
+
+    #[test]
+    fn carriage_returns_can_still_be_banned() {
+        for options in [json!({"not_contains": "\r\n"}), json!({"not_matches": r"\r"})] {
+            assert!(check(&options, "a\n").passed);
+            assert!(!check(&options, "a\r\n").passed);
+        }
+    }
+
+    #[test]
+    fn unusable_options_are_named() {
+        for (options, name) in [
+            (json!({"not_matches": "("}), "`not_matches`"),
+            (json!({"file": "a.txt"}), "`file`"),
+            (json!({"equals": ["a"]}), "`equals`"),
+            (json!({"equals": "a", "ignore_case": "yes"}), "`ignore_case`"),
+            (json!({"min_words": 3, "max_words": 2}), "`min_words`"),
+        ] {
+            assert!(rules(&options).unwrap_err().contains(name), "{options}");
+        }
+    }
+}
