@@ -1,0 +1,86 @@
+//! The state that all shells and programs of one grading share.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+
+use crate::bytes::Transit;
+use crate::files::{ANSWER_FILE, Files, HOME};
+use crate::{Disk, Host};
+
+pub type Env = BTreeMap<String, String>;
+
+/// The first thing that could not be run faithfully. No `|| true` can clear it.
+#[derive(Default)]
+pub struct Refusal(OnceLock<String>);
+
+impl Refusal {
+    pub fn record(&self, cause: impl Into<String>) {
+        self.0.get_or_init(|| cause.into());
+    }
+
+    pub fn cause(&self) -> Option<String> {
+        self.0.get().cloned()
+    }
+
+    pub fn check(&self) -> Result<(), String> {
+        self.cause().map_or(Ok(()), Err)
+    }
+}
+
+pub struct Session {
+    pub host: Arc<dyn Host>,
+    pub files: Files,
+    pub refusal: Arc<Refusal>,
+    pub transit: Transit,
+    pub grants: Vec<Vec<String>>,
+    /// The variables that the script starts with.
+    pub initial_env: Env,
+}
+
+impl Session {
+    pub fn new(host: Arc<dyn Host>, disk: Option<Box<dyn Disk>>) -> Self {
+        let refusal = Arc::<Refusal>::default();
+        let defaults = [
+            ("HOME", HOME),
+            ("LANG", "C"),
+            ("PATH", "/usr/bin:/bin"),
+            ("TMPDIR", "/tmp"),
+        ];
+        let mut initial_env = Env::new();
+        initial_env.extend(defaults.map(|(name, value)| (name.into(), value.into())));
+        initial_env.extend(host.environment());
+        initial_env.insert("OUTCOME_ANSWER_FILE".into(), ANSWER_FILE.into());
+        let exit_code = host.exit_code().unwrap_or(0);
+        initial_env.insert("OUTCOME_EXIT_CODE".into(), exit_code.to_string());
+        Self {
+            files: Files::new(host.clone(), disk, refusal.clone()),
+            grants: host.granted_commands(),
+            transit: Transit::default(),
+            host,
+            refusal,
+            initial_env,
+        }
+    }
+
+    /// Fails if the script's exit code can't be trusted.
+    pub fn conclude(&self) -> Result<(), String> {
+        self.refusal.check()?;
+        if let Some(path) = self.files.first_unanswered_lookup() {
+            return Err(format!(
+                "the script looked for {path}, which is outside the files that the grader can see"
+            ));
+        }
+        if self.transit.lost_any() {
+            return Err("bytes that are not UTF-8 went into a shell variable or were \
+                discarded, and the built-in shell can't hold them exactly; \
+                keep them in files and pipes"
+                .into());
+        }
+        Ok(())
+    }
+}
+
+/// The locks exist only because bashkit wants `Sync`: everything runs on one thread.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
