@@ -20,6 +20,28 @@ pub fn stand_in(byte: u8) -> char {
     }
 }
 
+/// Replaces each escape for a high byte, as `\xE9` or as `\351`, with that byte's stand-in.
+pub fn widen_escapes(text: &str, hexadecimal: bool, octal: bool) -> String {
+    let mut widened = String::new();
+    let mut rest = text;
+    while let Some((before, after)) = rest.split_once('\\') {
+        widened += before;
+        let byte = after.get(..3).and_then(|digits| match digits.strip_prefix('x') {
+            Some(digits) => u8::from_str_radix(digits, 16).ok().filter(|_| hexadecimal),
+            None => u8::from_str_radix(digits, 8).ok().filter(|_| octal),
+        });
+        if let Some(byte @ 0x80..) = byte {
+            widened.push(stand_in(byte));
+            rest = &after[3..];
+        } else {
+            let (escaped, tail) = after.split_at(usize::from(after.starts_with('\\')));
+            widened.extend(["\\", escaped]);
+            rest = tail;
+        }
+    }
+    widened + rest
+}
+
 /// Undoes [`widen`]. `None` if the tool made up a character, whose bytes are then anyone's guess.
 pub fn narrow(wide: &[u8]) -> Option<Vec<u8>> {
     if wide.is_ascii() {

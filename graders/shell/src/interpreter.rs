@@ -1,19 +1,14 @@
 //! Sets up bashkit as a shell whose external commands all go to [`programs`].
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
-use bashkit::hooks::{HookAction, ToolEvent};
-use bashkit::{
-    Bash, BashBuilder, Builtin, BuiltinContext, BuiltinRegistry, ExecOptions, ExecResult,
-    ExecutionLimits, MemoryLimits, SessionLimits, TraceEvent, TraceEventDetails, TraceMode,
-    async_trait,
-};
+use bashkit::hooks::HookAction;
+use bashkit::{Bash, BashBuilder, ExecOptions, ExecutionLimits, MemoryLimits, SessionLimits, TraceMode};
 
-use crate::files::{Reader, View};
-use crate::programs::{self, Call};
-use crate::session::Session;
+use crate::files::{Reader, ShellReads, View};
+use crate::programs::Call;
+use crate::watcher::Watcher;
 use crate::{Output, script};
 
 /// A script that runs its arguments as a command.
@@ -31,7 +26,7 @@ pub fn builder(call: &Call, reader: Reader) -> BashBuilder {
         max_commands: PLENTY,
         max_loop_iterations: PLENTY,
         max_total_loop_iterations: PLENTY,
-        max_function_depth: 200,
+        max_function_depth: PLENTY,
         max_subst_depth: 200,
         max_subshell_depth: 200,
         timeout: DAY,
@@ -71,119 +66,41 @@ pub async fn execute(builder: BashBuilder, text: &str, options: ExecOptions) -> 
     })
 }
 
+/// Where script text came from, which decides what `$BASH_SOURCE` is.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Origin {
+    File,
+    Text,
+}
+
 /// Runs prepared script text in a new shell, with the call's name and arguments as `$0` and `$@`.
-pub async fn run(call: &Call, text: &str) -> Result<Output, String> {
-    let sourcing = Arc::<AtomicBool>::default();
-    let watcher = Watcher {
-        session: call.session.clone(),
-        programs: BuiltinRegistry::new(),
-        sourcing: sourcing.clone(),
-    };
-    let session = call.session.clone();
-    let mut shell = builder(call, Reader::Shell { sourcing })
+pub async fn run(call: &Call, text: &str, origin: Origin) -> Result<Output, String> {
+    let reads = Arc::new(ShellReads {
+        script: (origin == Origin::File).then(|| text.to_owned()).into(),
+        sourcing: false.into(),
+    });
+    let watcher = Arc::new(Watcher::new(call.session.clone(), reads.clone()));
+    let (observer, mender) = (watcher.clone(), watcher.clone());
+    let mut shell = builder(call, Reader::Shell(reads))
         .builtin_filter(script::is_builtin)
         .builtin_registry(watcher.programs.clone())
         .trace_mode(TraceMode::Full)
-        .on_trace_event(Box::new(move |event| watcher.observe(event)))
-        .before_tool(Box::new(move |event| HookAction::Continue(reroute(&session, event))));
+        .on_trace_event(Box::new(move |event| observer.observe(event)))
+        .before_tool(Box::new(move |event| HookAction::Continue(mender.mend(event))));
     for (name, value) in &call.env {
         shell = shell.env(name, value);
     }
-    let options = ExecOptions::new()
-        .arg0(&call.name)
-        .positional(&call.arguments)
-        .stdin(call.stdin.to_vec());
+    let mut options = ExecOptions::new().arg0(&call.name).positional(&call.arguments);
+    if !call.stdin.is_empty() {
+        options = options.stdin(call.stdin.to_vec());
+    }
+    let text = match origin {
+        Origin::File => r#"bash "$0" "$@""#,
+        Origin::Text => text,
+    };
     let output = execute(shell, text, options).await?;
+    watcher.check_ending(output.exit_code)?;
     call.session.transit.receive(&output.stdout);
     call.session.transit.receive(&output.stderr);
     Ok(output)
-}
-
-/// bashkit handles these names itself, so their arguments are the only way in.
-fn reroute(session: &Session, mut event: ToolEvent) -> ToolEvent {
-    match event.name.as_str() {
-        "bash" | "sh" => {
-            let as_program = ["-c".into(), RUN_ARGUMENTS.into(), format!("/bin/{}", event.name)];
-            event.args.splice(..0, as_program);
-        }
-        "eval" => match script::prepare(&event.args.join(" ")) {
-            Ok(text) => event.args = vec![text],
-            Err(cause) => session.refusal.record(format!("eval: {cause}")),
-        },
-        _ => {}
-    }
-    event
-}
-
-/// Sees each command just before bashkit looks its name up.
-///
-/// A command resolver would miss names with a slash and those behind `command`.
-struct Watcher {
-    session: Arc<Session>,
-    programs: BuiltinRegistry,
-    sourcing: Arc<AtomicBool>,
-}
-
-impl Watcher {
-    fn observe(&self, event: &TraceEvent) {
-        self.sourcing.store(false, Relaxed);
-        match &event.details {
-            TraceEventDetails::CommandStart { command, argv, .. } => self.start(command, argv),
-            // The name was a function's.
-            TraceEventDetails::CommandExit { command, .. } => drop(self.programs.remove(command)),
-            _ => {}
-        }
-    }
-
-    fn start(&self, name: &str, arguments: &[String]) {
-        if let Err(cause) = script::check_builtin(&self.session, name, arguments) {
-            self.session.refusal.record(cause);
-        }
-        // After a refusal, the next command of any kind stops the script.
-        if !script::is_builtin(name) || self.session.refusal.cause().is_some() {
-            let program = Program {
-                name: name.to_owned(),
-                session: self.session.clone(),
-                programs: self.programs.clone(),
-            };
-            self.programs.insert_trusted(name, Arc::new(program));
-        }
-        match (name, arguments) {
-            ("source" | ".", _) => self.sourcing.store(true, Relaxed),
-            ("command" | "builtin", [next, rest @ ..]) => match next.as_str() {
-                "-v" | "-V" => {}
-                "-p" | "--" => self.start(name, rest),
-                _ => self.start(next, rest),
-            },
-            _ => {}
-        }
-    }
-}
-
-/// A builtin for one use: left registered, it would make `command -v` find its name.
-struct Program {
-    name: String,
-    session: Arc<Session>,
-    programs: BuiltinRegistry,
-}
-
-#[async_trait]
-impl Builtin for Program {
-    async fn execute(&self, context: BuiltinContext<'_>) -> bashkit::Result<ExecResult> {
-        self.programs.remove(&self.name);
-        let call = Call::from_shell(&self.session, &self.name, &context).await;
-        match programs::run(call).await {
-            Ok(output) => {
-                self.session.transit.send(&output.stdout);
-                Ok(ExecResult {
-                    stderr: String::from_utf8_lossy(&output.stderr).into_owned().into(),
-                    ..ExecResult::with_code(output.stdout, output.exit_code)
-                })
-            }
-            Err(cause) => {
-                self.session.refusal.record(cause);
-                Err(bashkit::Error::Cancelled)
-            }
-        }
-    }
 }

@@ -16,6 +16,7 @@ mod session;
 mod verify;
 #[cfg(target_arch = "wasm32")]
 mod wasi_disk;
+mod watcher;
 
 pub use host::{Disk, Host, Kind, Output, Stat};
 pub use verify::verify;

@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use crate::bytes::Transit;
 use crate::files::{ANSWER_FILE, Files, HOME};
+use crate::script::Hazards;
 use crate::{Disk, Host};
 
 pub type Env = BTreeMap<String, String>;
@@ -32,6 +33,7 @@ pub struct Session {
     pub files: Files,
     pub refusal: Arc<Refusal>,
     pub transit: Transit,
+    pub hazards: Mutex<Hazards>,
     pub grants: Vec<Vec<String>>,
     /// The variables that the script starts with.
     pub initial_env: Env,
@@ -56,9 +58,18 @@ impl Session {
             files: Files::new(host.clone(), disk, refusal.clone()),
             grants: host.granted_commands(),
             transit: Transit::default(),
+            hazards: Mutex::default(),
             host,
             refusal,
             initial_env,
+        }
+    }
+
+    /// Call with all data that the interpreter gets, since it may put it into a variable.
+    pub fn hand_to_shell(&self, data: &[u8]) {
+        self.transit.send(data);
+        if let Err(cause) = lock(&self.hazards).check_size(data.len()) {
+            self.refusal.record(cause);
         }
     }
 

@@ -10,7 +10,7 @@ use std::time::SystemTime;
 
 use crate::session::{Refusal, lock};
 use crate::{Disk, Host, Kind, Stat};
-pub use view::{Reader, View};
+pub use view::{Reader, ShellReads, View};
 
 pub const WORK: &str = "/work";
 pub const HOME: &str = "/home/user";

@@ -2,21 +2,34 @@
 
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use bashkit::{DirEntry, FileSystem, FileSystemExt, FileType, Metadata, Result, async_trait};
 
 use super::{Files, WORK, base_name, child, error, is_under, parent};
-use crate::session::Session;
+use crate::session::{Session, lock};
 use crate::{Kind, bytes, programs, script};
 
 pub enum Reader {
-    /// The interpreter. `sourcing` is set while `source` looks for its file.
-    Shell { sourcing: Arc<AtomicBool> },
-    /// One of bashkit's tools, which gets names and content through [`bytes::widen`] if `wide`.
-    Tool { wide: bool, pipes: Vec<(String, Vec<u8>)> },
+    Shell(Arc<ShellReads>),
+    /// One of bashkit's tools.
+    Tool {
+        /// Whether it gets names and content through [`bytes::widen`].
+        wide: bool,
+        /// Whether `stat` follows a symlink. bashkit's layers turn `lstat` into `stat`.
+        follows_links: bool,
+        pipes: Vec<(String, Vec<u8>)>,
+    },
+}
+
+/// What the interpreter's next read is for, if not for data.
+pub struct ShellReads {
+    /// The prepared text of the file that the shell was started on.
+    pub script: Mutex<Option<String>>,
+    /// Set while `source` looks for its file.
+    pub sourcing: AtomicBool,
 }
 
 pub struct View {
@@ -47,7 +60,7 @@ impl View {
     }
 
     fn incoming(&self, content: &[u8]) -> Result<Vec<u8>> {
-        if let Reader::Shell { .. } = self.reader {
+        if let Reader::Shell(_) = self.reader {
             self.session.transit.receive(content);
         } else if self.is_wide() {
             let inexact = || self.files().refuse("a tool wrote inexact non-ASCII text".into());
@@ -58,14 +71,14 @@ impl View {
 
     /// `command -v`, `type` and `[ -x /usr/bin/x ]` all end up asking for a file in a `bin` folder.
     fn installed_program(&self, path: &str) -> Option<Result<Metadata>> {
-        let Reader::Shell { sourcing } = &self.reader else {
+        let Reader::Shell(reads) = &self.reader else {
             return None;
         };
         if !programs::is_system_folder(self.files(), parent(path)) {
             return None;
         }
         let name = base_name(path);
-        Some(if sourcing.load(Relaxed) {
+        Some(if reads.sourcing.load(Relaxed) {
             Err(error(ErrorKind::NotFound).into())
         } else {
             match programs::check_installed(&self.session, name) {
@@ -113,7 +126,7 @@ impl View {
                 }
             }
         }
-        let text = script::decode(&files.read(path)?, true).and_then(|text| script::prepare(&text));
+        let text = script::decode(&files.read(path)?, true).and_then(|text| script::prepare(&self.session, &text));
         let text = text.map_err(|cause| files.refuse(format!("{path}: {cause}")))?;
         Ok(text.into_bytes())
     }
@@ -140,12 +153,15 @@ impl FileSystemExt for View {}
 impl FileSystem for View {
     async fn read_file(&self, path: &Path) -> Result<Vec<u8>> {
         let path = self.name(path);
-        if let Reader::Shell { sourcing } = &self.reader {
-            if sourcing.swap(false, Relaxed) {
+        if let Reader::Shell(reads) = &self.reader {
+            if let Some(script) = lock(&reads.script).take() {
+                return Ok(script.into_bytes());
+            }
+            if reads.sourcing.swap(false, Relaxed) {
                 return self.read_sourced(&path);
             }
             let content = self.files().read(&path)?;
-            self.session.transit.send(&content);
+            self.session.hand_to_shell(&content);
             return Ok(content);
         }
         let content = match self.pipe(&path) {
@@ -172,7 +188,8 @@ impl FileSystem for View {
     }
 
     async fn stat(&self, path: &Path) -> Result<Metadata> {
-        self.metadata(&self.name(path), true)
+        let follow = !matches!(self.reader, Reader::Tool { follows_links: false, .. });
+ self.metadata(&self.name(path), follow)
     }
 
     async fn lstat(&self, path: &Path) -> Result<Metadata> {
@@ -184,7 +201,7 @@ impl FileSystem for View {
         let entry = |(name, kind): (String, Kind)| {
             let metadata = match self.reader {
                 // Globs need only the kind, and the rest costs two host calls for each entry.
-                Reader::Shell { .. } => placeholder(kind, 0),
+                Reader::Shell(_) => placeholder(kind, 0),
                 Reader::Tool { .. } => self.metadata(&child(&path, &name), false)?,
             };
             Ok(DirEntry { name, metadata })
@@ -206,7 +223,11 @@ impl FileSystem for View {
 
     async fn copy(&self, from: &Path, to: &Path) -> Result<()> {
         let (source, _) = self.files().find(&self.name(from), true)?;
-        Ok(self.files().copy(&source.path, &self.name(to))?)
+        let to = self.name(to);
+        if self.files().is_known(&to) {
+            return Ok(self.files().write(&to, &self.files().read(&source.path)?)?);
+        }
+        Ok(self.files().copy(&source.path, &to)?)
     }
 
     async fn symlink(&self, target: &Path, link: &Path) -> Result<()> {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use bashkit::BuiltinContext;
 
 use crate::files::{self, Files};
-use crate::session::{Env, Session};
+use crate::session::{Env, Session, lock};
 
 /// What a writer can put into a pipe that nobody reads.
 const PIPE_CAPACITY: usize = 64 << 10;
@@ -79,6 +79,8 @@ impl Call {
 
     pub fn read_stdin(&self) -> Vec<u8> {
         self.session.transit.receive(&self.stdin);
+        let checked = lock(&self.session.hazards).check_input(&self.name, &self.arguments, &self.stdin);
+        checked.unwrap_or_else(|cause| self.session.refusal.record(cause));
         self.stdin.to_vec()
     }
 

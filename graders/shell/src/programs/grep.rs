@@ -3,6 +3,7 @@
 use super::Call;
 use super::options::{self, Options};
 use super::pattern::{Dialect, Extent, Pattern, Problem};
+use super::text::records;
 use crate::files::{base_name, child};
 use crate::{Kind, Output};
 
@@ -97,7 +98,7 @@ fn compile(call: &Call, options: &mut Options) -> Result<Result<Pattern, String>
     let implied = |letter: &str| call.name == format!("{}grep", letter.to_lowercase());
     let mut chosen = dialects.iter().filter(|(letter, _)| options.has(letter) || implied(letter));
     let dialect = chosen.next().map_or(Dialect::Basic, |&(_, dialect)| dialect);
-    let alternatives: Vec<_> = super::text::lines(&text).map(|line| &line[..line.len() - 1]).collect();
+    let alternatives: Vec<_> = records(&text, b'\n').collect();
     if chosen.next().is_some() || (dialect == Dialect::Perl && alternatives.len() > 1) {
         return Ok(Err("conflicting matchers specified".into()));
     }
@@ -319,12 +320,3 @@ impl Search<'_> {
     }
 }
 
-/// Lines without their ends.
-pub fn records(mut content: &[u8], end: u8) -> impl Iterator<Item = &[u8]> {
-    std::iter::from_fn(move || {
-        let length = memchr::memchr(end, content).unwrap_or(content.len());
-        let record = (!content.is_empty()).then(|| &content[..length]);
-        content = content.get(length + 1..).unwrap_or_default();
-        record
-    })
-}

@@ -3,6 +3,7 @@
 //! Throughout, `Err` is a refusal: the command can't be run faithfully. A command that fails as the
 //! real one would returns `Ok` with its exit code.
 
+mod bc;
 mod call;
 mod diff;
 mod find;
@@ -10,7 +11,9 @@ mod grep;
 mod jq;
 mod launch;
 mod options;
+mod paths;
 mod pattern;
+mod quirks;
 mod real;
 mod shell;
 mod stock;
@@ -19,6 +22,7 @@ mod text;
 use std::pin::Pin;
 
 use crate::files::{Files, WORK, base_name, child, is_under, parent};
+use crate::interpreter::Origin;
 use crate::session::Session;
 use crate::{Kind, Output, interpreter};
 pub use call::Call;
@@ -36,6 +40,12 @@ fn imitation(name: &str) -> Option<Imitation> {
     use Imitation::{Nesting, Plain};
     Some(match name {
         "cat" => Plain(text::cat),
+        "bc" => Plain(bc::run),
+        "comm" => Plain(text::comm),
+        "dirname" => Plain(paths::dirname),
+        "ls" => Plain(paths::ls),
+        "readlink" => Plain(paths::readlink),
+        "realpath" => Plain(paths::realpath),
         "diff" => Plain(diff::run),
         "egrep" | "fgrep" | "grep" => Plain(grep::run),
         "head" => Plain(text::head),
@@ -51,7 +61,7 @@ fn imitation(name: &str) -> Option<Imitation> {
         "timeout" => Nesting(|call| Box::pin(launch::timeout(call))),
         "xargs" => Nesting(|call| Box::pin(launch::xargs(call))),
         "[" | "echo" | "false" | "printf" | "pwd" | "test" | "true" => Nesting(|call| {
-            Box::pin(async move { interpreter::run(&call, interpreter::RUN_ARGUMENTS).await })
+            Box::pin(async move { interpreter::run(&call, interpreter::RUN_ARGUMENTS, Origin::Text).await })
         }),
         _ if stock::has(name) => Nesting(|call| Box::pin(stock::run(call))),
         _ => return None,

@@ -99,10 +99,11 @@ impl Options {
     }
 
     /// The same command line with one option to a word, which leaves a tool nothing to misread.
-    pub fn spelled_out(&self) -> Vec<String> {
+    pub fn spelled_out(&self, supported: &str) -> Vec<String> {
         let mut words = Vec::new();
         for (name, value) in &self.given {
             match value {
+                Some(value) if supported.split(' ').any(|entry| entry.starts_with(&format!("{name},")) && entry.ends_with('?')) => words.push(format!("-{name}{value}")),
                 Some(value) if name.len() > 1 => words.push(format!("--{name}={value}")),
                 None if name.len() > 1 => words.push(format!("--{name}")),
                 _ => words.extend([format!("-{name}")].into_iter().chain(value.clone())),

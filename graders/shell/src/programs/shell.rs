@@ -2,6 +2,7 @@
 
 use super::{Call, real};
 use crate::files::base_name;
+use crate::interpreter::Origin;
 use crate::script::{self, unsupported};
 use crate::{Kind, Output, interpreter};
 
@@ -37,8 +38,8 @@ impl Flags {
                     ('a' | 'e' | 'f' | 'u' | 'x' | 'C' | 'E', _) => {
                         flags.prelude += &format!("set {sign}{letter}; ");
                     }
-                    ('o', [name, rest @ ..]) if name.chars().all(|c| c.is_ascii_lowercase()) => {
-                        flags.prelude += &format!("set {sign}o {name} || exit 2; ");
+                    ('o', [name, rest @ ..]) if script::lists("errexit errtrace noglob nounset pipefail xtrace", name) => {
+                        flags.prelude += &format!("set {sign}o {name}; ");
                         words = rest;
                     }
                     _ => return Err(unsupported(&format!("`bash {word}`"))),
@@ -72,7 +73,7 @@ pub async fn run_verify_script(call: Call) -> Result<Output, String> {
     // One stream keeps the reasons in the order in which they were written.
     flags.prelude += "exec 2>&1; ";
     let text = script::decode(&content, true).map_err(|cause| format!("{path}: {cause}"))?;
-    run_text(&call, &flags, &text).await
+    run_text(&call, &flags, &text, Origin::File).await
 }
 
 /// Runs the executable file that `path` names.
@@ -95,24 +96,27 @@ pub async fn run_file(path: String, call: Call) -> Result<Output, String> {
     let (flags, _) = Flags::parse(&options)?;
     let text = decode(&call, &path, &content)?;
     let words = [&[path], call.arguments.as_slice()].concat();
-    run_text(&call.child(&words), &flags, &text).await
+    run_text(&call.child(&words), &flags, &text, Origin::File).await
 }
 
 pub async fn run(call: Call) -> Result<Output, String> {
     let (flags, words) = Flags::parse(&call.arguments)?;
     match words {
         [] if flags.has_command => Ok(Output::failure(2, "bash: -c: option requires an argument")),
-        [text] if flags.has_command => run_text(&call.child(&["bash".into()]), &flags, text).await,
-        [text, words @ ..] if flags.has_command => run_text(&call.child(words), &flags, text).await,
+        [text] if flags.has_command => run_text(&call.child(&["bash".into()]), &flags, text, Origin::Text).await,
+        [text, words @ ..] if flags.has_command => run_text(&call.child(words), &flags, text, Origin::Text).await,
         [path, ..] if !flags.reads_stdin => match call.read(path) {
-            Ok(content) => run_text(&call.child(words), &flags, &decode(&call, path, &content)?).await,
+            Ok(content) => {
+ let origin = if call.is_stream(path) { Origin::Text } else { Origin::File };
+ run_text(&call.child(words), &flags, &decode(&call, path, &content)?, origin).await
+}
             Err(error) => Ok(Output::failure(127, format!("bash: {path}: {error}"))),
         },
         _ => {
             let text = script::decode(&call.read_stdin(), false)?;
             let mut child = call.child(&[&["bash".into()], words].concat());
             child.stdin = Default::default();
-            run_text(&child, &flags, &text).await
+            run_text(&child, &flags, &text, Origin::Text).await
         }
     }
 }
@@ -123,7 +127,7 @@ fn decode(call: &Call, path: &str, content: &[u8]) -> Result<String, String> {
     script::decode(content, is_pinned).map_err(|cause| format!("{path}: {cause}"))
 }
 
-async fn run_text(call: &Call, flags: &Flags, text: &str) -> Result<Output, String> {
+async fn run_text(call: &Call, flags: &Flags, text: &str, origin: Origin) -> Result<Output, String> {
     let name = &call.name;
     if flags.syntax_only {
         let failure = |cause| Output::failure(2, format!("{name}: {cause}"));
@@ -132,6 +136,6 @@ async fn run_text(call: &Call, flags: &Flags, text: &str) -> Result<Output, Stri
     if call.arguments.iter().any(|word| word.starts_with("/dev/fd/")) {
         return Err(unsupported("passing `<(...)` to another script"));
     }
-    let text = script::prepare(text).map_err(|cause| format!("{name}: {cause}"))?;
-    interpreter::run(call, &format!("{}{text}", flags.prelude)).await
+    let text = script::prepare(&call.session, &format!("{}{text}", flags.prelude));
+    interpreter::run(call, &text.map_err(|cause| format!("{name}: {cause}"))?, origin).await
 }

@@ -7,9 +7,10 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use bashkit::{ExecOptions, TraceEventKind, TraceMode};
 
-use super::Call;
+use super::{Call, quirks};
 use super::options::{self, Options};
 use crate::files::Reader;
+use crate::script::lists;
 use crate::{Output, bytes, interpreter};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -28,22 +29,17 @@ const TOOLS: &[(&str, Data, &str)] = &[
     ("awk", Text, "+F= v= f="),
     ("base64", Bytes, "d,decode w,wrap="),
     ("basename", Bytes, "a,multiple s,suffix="),
-    ("bc", Bytes, "l q"),
     ("chmod", Bytes, UNPARSED),
     ("cmp", Bytes, "s,silent,quiet"),
-    ("comm", Text, "1 2 3"),
     ("cp", Bytes, "r,R,recursive a f p"),
     ("cut", Text, "d,delimiter= f,fields= c,characters,b,bytes= s,only-delimited complement"),
     ("date", Bytes, "u,utc d,date="),
-    ("dirname", Bytes, ""),
     ("expr", Text, UNPARSED),
     ("fold", Text, "w,width= s"),
-    ("gunzip", Bytes, "c k t f"),
-    ("gzip", Bytes, "d c k t f"),
+    ("gunzip", Bytes, "c k f"),
+    ("gzip", Bytes, "d c k f"),
     ("iconv", Bytes, "f,from-code= t,to-code="),
-    ("join", Text, "t= 1= 2= a= v="),
     ("ln", Bytes, "s,symbolic f,force"),
-    ("ls", Bytes, "1 a A d"),
     ("md5sum", Bytes, CHECKSUM),
     ("mkdir", Bytes, "p,parents"),
     ("mktemp", Bytes, "d,directory t p="),
@@ -52,8 +48,6 @@ const TOOLS: &[(&str, Data, &str)] = &[
     ("od", Bytes, "A= t= N= j= c v"),
     ("paste", Text, "s,serial d,delimiters="),
     ("printenv", Bytes, ""),
-    ("readlink", Bytes, "f,canonicalize e"),
-    ("realpath", Bytes, "e m relative-to="),
     ("rev", Text, ""),
     ("rm", Bytes, "r,R,recursive f,force"),
     ("rmdir", Bytes, ""),
@@ -63,16 +57,17 @@ const TOOLS: &[(&str, Data, &str)] = &[
     ("sha256sum", Bytes, CHECKSUM),
     ("sha512sum", Bytes, CHECKSUM),
     ("sort", Text, "r,reverse n,numeric-sort u,unique f,ignore-case V,version-sort h,human-numeric-sort g s,stable c,check C z,zero-terminated t,field-separator= k,key= o,output="),
-    ("stat", Bytes, "c,format= L"),
+    ("stat", Bytes, "c,format="),
     ("tac", Text, ""),
     ("tar", Bytes, "c,create x,extract t,list z,gzip O,to-stdout f,file= C,directory="),
     ("touch", Bytes, ""),
     ("tr", Text, "+d,delete s,squeeze-repeats c,C,complement"),
     ("uniq", Text, "c,count d,repeated u,unique i,ignore-case"),
+    ("xxd", Bytes, "p l="),
 ];
 
 /// Complaints that the real tool would have too.
-const TRUE_COMPLAINTS: [&str; 10] = [
+const TRUE_COMPLAINTS: &[&str] = &[
     "No such file or directory",
     "Is a directory",
     "Not a directory",
@@ -82,7 +77,10 @@ const TRUE_COMPLAINTS: [&str; 10] = [
     "did NOT match",
     "could not be read",
     "EOF on",
-    "illegal input sequence",
+    "invalid UTF-8 input",
+    "Not found in archive",
+    "no properly formatted",
+    "base64: invalid input",
 ];
 
 pub fn has(name: &str) -> bool {
@@ -92,13 +90,22 @@ pub fn has(name: &str) -> bool {
 pub async fn run(call: Call) -> Result<Output, String> {
     let tool = TOOLS.iter().find(|(name, ..)| *name == call.name);
     let &(name, data, supported) = tool.ok_or_else(|| call.unsupported("this call"))?;
-    let (options, words) = match supported {
-        UNPARSED => (Options::default(), call.arguments.clone()),
-        _ => options::parse(&call, supported).map(|options| {
-            let words = options.spelled_out();
-            (options, words)
-        })?,
+    let mut options = match supported {
+        UNPARSED => Options { operands: call.arguments.clone(), ..Options::default() },
+        _ => options::parse_words(&call, &quirks::modern_arguments(&call), supported)?,
     };
+    quirks::adapt(&call, &mut options)?;
+    let words = match supported {
+        UNPARSED => call.arguments.clone(),
+        _ => options.spelled_out(supported),
+    };
+    if data == Text {
+        call.check_locale(&call.stdin)?;
+        words.iter().try_for_each(|word| call.check_locale(word.as_bytes()))?;
+    }
+    if quirks::reads_stdin(name, &options) {
+        call.read_stdin();
+    }
     let output = execute(&call, &words, data).await?;
     if name == "rm" && options.has("f") {
         options.operands.iter().for_each(|path| call.files().mark_absent(&call.path(path)));
@@ -121,13 +128,17 @@ pub async fn execute(call: &Call, words: &[String], data: Data) -> Result<Output
     let rename = |word: &str| word.replace("/dev/fd/", "/dev/fd.");
     let pipes = call.pipes.iter().map(|(path, content)| (rename(path), content.clone())).collect();
     let has_pipes = !call.pipes.is_empty();
-    let words = words.iter().map(|word| encode_text(&if has_pipes { rename(word) } else { word.clone() }));
+    let words = words.iter().map(|word| {
+        let word = encode_text(&if has_pipes { rename(word) } else { word.clone() });
+        if lists("awk sed tr", &call.name) { bytes::widen_escapes(&word, call.name != "tr", call.name != "sed") } else { word }
+    });
 
+    let follows_links = !lists("ln mv rm rmdir stat", &call.name);
     let name = call.name.clone();
     let refusal = call.session.refusal.clone();
     let nested = call.unsupported("running commands");
     let commands = AtomicUsize::new(0);
-    let mut shell = interpreter::builder(call, Reader::Tool { wide, pipes })
+    let mut shell = interpreter::builder(call, Reader::Tool { wide, follows_links, pipes })
         .cwd(encode_text(&call.directory))
         .builtin_filter(move |builtin| builtin == name)
         .trace_mode(TraceMode::Full)
@@ -141,9 +152,12 @@ pub async fn execute(call: &Call, words: &[String], data: Data) -> Result<Output
     }
     let invocation = ExecOptions::new().arg0(&call.name).positional(words).stdin(encode(&call.stdin));
     let mut output = interpreter::execute(shell, interpreter::RUN_ARGUMENTS, invocation).await?;
-    call.session.transit.receive(&call.stdin);
+    if has_pipes && let Ok(text) = str::from_utf8(&output.stdout) {
+        output.stdout = text.replace("/dev/fd.", "/dev/fd/").into_bytes();
+    }
     if wide {
         output.stdout = bytes::narrow(&output.stdout).ok_or_else(|| call.unsupported("making non-ASCII characters"))?;
+        call.check_locale(&output.stdout)?;
         output.stderr = bytes::narrow(&output.stderr).unwrap_or(output.stderr);
     }
     Ok(output)

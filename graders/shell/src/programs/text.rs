@@ -1,4 +1,4 @@
-//! Tools that must treat their input as exact bytes: `cat`, `head`, `tail`, `wc` and `tee`.
+//! Tools that must treat their input as exact bytes: `cat`, `head`, `tail`, `wc`, `tee` and `comm`.
 
 use super::options::{self, Options};
 use super::Call;
@@ -190,4 +190,45 @@ pub fn tee(call: &Call) -> Result<Output, String> {
     }
     output.print(content);
     Ok(output)
+}
+
+pub fn comm(call: &Call) -> Result<Output, String> {
+    let options = options::parse(call, "1 2 3")?;
+    let mut output = Output::default();
+    let inputs = read_inputs(call, &options, &mut output);
+    let [(_, left), (_, right)] = inputs.as_slice() else {
+        output.complain(1, "comm: expected two files");
+        return Ok(output);
+    };
+    let [left, right] = [left, right].map(|content| records(content, b'\n').collect::<Vec<_>>());
+    // Whether GNU comm fails on it depends on where the disorder is.
+    if left != right && !(left.is_sorted() && right.is_sorted()) {
+        return Err(call.unsupported("unsorted input"));
+    }
+    let shown = ["1", "2", "3"].map(|column| !options.has(column));
+    let (mut left, mut right) = (left.into_iter().peekable(), right.into_iter().peekable());
+    loop {
+        let (column, line) = match (left.peek(), right.peek()) {
+            (Some(first), Some(second)) if first == second => (2, left.next().and(right.next())),
+            (Some(first), second) if second.is_none_or(|second| first < second) => (0, left.next()),
+            _ => (1, right.next()),
+        };
+        let Some(line) = line else {
+            return Ok(output);
+        };
+        if shown[column] {
+            let indent = shown[..column].iter().filter(|&&shown| shown).count();
+            output.print([&b"\t".repeat(indent), line, b"\n"].concat());
+        }
+    }
+}
+
+/// Lines without their ends.
+pub fn records(mut content: &[u8], end: u8) -> impl Iterator<Item = &[u8]> {
+    std::iter::from_fn(move || {
+        let length = memchr::memchr(end, content).unwrap_or(content.len());
+        let record = (!content.is_empty()).then(|| &content[..length]);
+        content = content.get(length + 1..).unwrap_or_default();
+        record
+    })
 }

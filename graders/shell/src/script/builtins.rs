@@ -1,7 +1,7 @@
 //! The shell builtins that a script may use, and their unsupported corners.
 
-use super::{prepare, unsupported};
-use crate::bytes;
+use super::{lists, unsupported};
+use crate::{Kind, bytes, files};
 use crate::session::Session;
 
 const SUPPORTED: &str = ". : [ alias break builtin cd command continue declare dirs echo eval exec \
@@ -14,9 +14,8 @@ const UNSUPPORTED: &str = "bg bind caller compgen complete compopt disown enable
 const SHELL_OPTIONS: &str = "dotglob expand_aliases extglob failglob globstar inherit_errexit \
     lastpipe nocaseglob nocasematch nullglob";
 
-fn lists(list: &str, name: &str) -> bool {
-    list.split(' ').any(|item| item == name)
-}
+/// The argument with which rewritten code reports an unset array element to `:`.
+pub const UNSET_ELEMENT: &str = "outcome:unset-element";
 
 pub fn is_builtin(name: &str) -> bool {
     lists(SUPPORTED, name)
@@ -40,14 +39,42 @@ pub fn check_builtin(session: &Session, name: &str, arguments: &[String]) -> Res
         "shopt" => refuse(arguments.iter().find(|argument| {
             !lists("-s -u -q -p", argument) && !lists(SHELL_OPTIONS, argument)
         })),
-        "test" | "[" if arguments.len() > 1 + usize::from(name == "[") => {
-            refuse(arguments.first().filter(|first| lists("-O -G -N -b -c -S", first)))
-        }
-        "trap" => match arguments {
-            [action, _, ..] if !action.starts_with('-') => prepare(action).map(drop),
+        "test" | "[" => refuse(arguments.windows(2).map(|pair| &pair[0]).find(|word| {
+            lists("-O -G -N -b -c -S -ef", word) && !arguments.iter().any(|other| lists("= == !=", other))
+        })),
+        "trap" => refuse(arguments.iter().skip(1).find(|condition| *condition == "DEBUG")),
+        ":" => match arguments {
+            [marker, flags] if marker == UNSET_ELEMENT && flags.contains('u') => {
+                Err("an array element is unset under `set -u`".into())
+            }
             _ => Ok(()),
         },
         _ if lists(UNSUPPORTED, name) => Err(unsupported(&format!("`{name}`"))),
         _ => Ok(()),
+    }
+}
+
+/// Replaces the parts of a `test` expression that bashkit gets wrong with ones that it gets right.
+pub fn mend_test(session: &Session, directory: &str, words: &mut [String]) {
+    for index in 1..words.len() {
+        let is_compared = index > 1 && lists("= == !=", &words[index - 2]);
+        let [operator, operand] = &mut words[index - 1..=index] else {
+            continue;
+        };
+        if is_compared || lists("= == != ]", operand) {
+            continue;
+        }
+        if lists("-e -f -d -s -r -w -x -L -h -p", operator) && operand.is_empty() {
+            *operator = "-n".into();
+        } else if lists("-L -h", operator) {
+            let kind = session.files.kind(&files::absolute(directory, operand), false);
+            *operator = if matches!(kind, Ok(Kind::Symlink)) { "-n" } else { "-z" }.into();
+        }
+    }
+    // bash allows only blanks after a number, so that `1\r` is an error.
+    if words.iter().any(|word| lists("-eq -ne -lt -le -gt -ge", word)) {
+        for word in words.iter_mut().filter(|word| word.ends_with(['\r', '\n']) && word.trim().parse::<i64>().is_ok()) {
+            word.push('?');
+        }
     }
 }

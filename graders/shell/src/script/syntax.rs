@@ -1,7 +1,7 @@
 //! Parses shell code and flattens its tree.
 
 use bashkit::parser::{
-    AssignmentValue, Command, CompoundCommand, ParseOptions, Parser, Redirect, Script, Word,
+    AssignmentValue, Command, CompoundCommand, ParseOptions, Parser, Redirect, Script, SimpleCommand, Word,
     WordPart,
 };
 
@@ -22,6 +22,41 @@ pub fn check(text: &str) -> Result<(), String> {
     parse(text).map(drop)
 }
 
+/// The word's text, if nothing in it expands.
+pub fn literal(word: &Word) -> Option<&str> {
+    match word.parts.as_slice() {
+        [] => Some(""),
+        [WordPart::Literal(text)] => Some(text),
+        _ => None,
+    }
+}
+
+/// The words that give the variable `name` a value, also after `local` or `export`.
+pub fn assigned_words<'a>(syntax: &Syntax<'a>, name: &str) -> impl Iterator<Item = &'a Word> {
+    syntax.simple_commands().flat_map(move |command| {
+        let plain = command.assignments.iter().filter_map(move |assignment| match &assignment.value {
+            AssignmentValue::Scalar(word) if assignment.name == name => Some(word),
+            _ => None,
+        });
+        let declared = command.args.iter().filter(move |word| match word.parts.first() {
+            Some(WordPart::Literal(text)) => text.split_once('=').is_some_and(|(left, _)| left == name),
+            _ => false,
+        });
+        plain.chain(declared)
+    })
+}
+
+/// Whether the command turns `set -u` on or off.
+pub fn nounset_switch(command: &SimpleCommand) -> Option<bool> {
+    let mut sign = None;
+    let words = command.args.iter().filter(|_| literal(&command.name) == Some("set"));
+    words.filter_map(literal).find_map(|word| {
+        let letters = word.strip_prefix(['-', '+']);
+        sign = letters.map(|_| word.starts_with('-')).or(sign);
+        sign.filter(|_| word == "nounset" || letters.is_some_and(|letters| letters.contains('u')))
+    })
+}
+
 /// Every command and word of a script, at any depth.
 #[derive(Default)]
 pub struct Syntax<'a> {
@@ -34,6 +69,23 @@ impl<'a> Syntax<'a> {
         let mut syntax = Self::default();
         syntax.add_all(&script.commands);
         syntax
+    }
+
+    pub fn within(command: &'a Command) -> Self {
+        let mut syntax = Self::default();
+        syntax.add(command);
+        syntax
+    }
+
+    pub fn simple_commands(&self) -> impl Iterator<Item = &'a SimpleCommand> {
+        self.commands.iter().filter_map(|command| match command {
+            Command::Simple(simple) => Some(simple),
+            _ => None,
+        })
+    }
+
+    pub fn parts(&self) -> impl Iterator<Item = &'a WordPart> {
+        self.words.iter().flat_map(|word| &word.parts)
     }
 
     fn add_all(&mut self, commands: &'a [Command]) {

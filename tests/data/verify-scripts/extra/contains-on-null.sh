@@ -1,0 +1,2 @@
+#!/bin/bash
+jq -e '.meta.owner | contains("bot") | not' out/report.json

@@ -1,0 +1,3 @@
+#!/bin/bash
+set -o pipefail
+seq 90000 | grep -q '^1$'

@@ -1,0 +1,3 @@
+#!/bin/bash
+build=$(find . -type d -name build | head -n1)
+[ -d "$build" ] || [[ -e $build ]]

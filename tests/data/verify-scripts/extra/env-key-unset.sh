@@ -1,0 +1,4 @@
+#!/bin/bash
+set -euo pipefail
+declare -A env=([HOST]=example.org)
+[[ ${env[DEBUG]} != true ]]

@@ -1,0 +1,4 @@
+#!/bin/bash
+trap 'exit 1' ERR
+test -f NOTICE
+echo ok

@@ -1,0 +1,4 @@
+#!/bin/bash
+set -e
+trap 'test -f out/done.marker' EXIT
+echo checking
