@@ -334,6 +334,7 @@ tools:
 # The first entry of an ecosystem whose required files exist is the one that runs.
 installs:
   - name: pnpm
+    at_home: pnpm install
     changed: [package.json, pnpm-lock.yaml]
     requires: [pnpm-lock.yaml]
     ecosystem: node
@@ -341,6 +342,7 @@ installs:
     run: pnpm install --ignore-scripts --no-frozen-lockfile
 
   - name: yarn
+    at_home: yarn install
     changed: [package.json, yarn.lock]
     requires: [yarn.lock]
     ecosystem: node
@@ -352,18 +354,21 @@ installs:
       esac
 
   - name: npm
+    at_home: npm install
     changed: [package.json, package-lock.json]
     requires: [package-lock.json]
     ecosystem: node
     run: npm install --ignore-scripts --no-audit --no-fund
 
   - name: npm-shrinkwrap
+    at_home: npm install
     changed: [package.json, npm-shrinkwrap.json]
     requires: [npm-shrinkwrap.json]
     ecosystem: node
     run: npm install --ignore-scripts --no-audit --no-fund
 
   - name: npm-unlocked
+    at_home: npm install
     changed: [package.json]
     requires: [package.json]
     ecosystem: node
@@ -384,6 +389,7 @@ installs:
 
   # Building the project itself would run its build backend. --inexact keeps what is installed.
   - name: uv
+    at_home: uv sync
     changed: [pyproject.toml, uv.lock]
     requires: [uv.lock]
     ecosystem: python
@@ -391,6 +397,7 @@ installs:
 
   # Poetry installs into an active environment if there is one, so the project's is made active.
   - name: poetry
+    at_home: poetry install
     changed: [pyproject.toml, poetry.lock]
     requires: [poetry.lock, .venv/pyvenv.cfg]
     ecosystem: python
@@ -402,6 +409,7 @@ installs:
 
   # Whichever of the manifests exist. An environment made by uv has no pip of its own.
   - name: pip
+    at_home: pip install
     changed: &pip-manifests [requirements.txt, requirements-dev.txt, requirements-test.txt, pyproject.toml]
     requires: [.venv/pyvenv.cfg]
     ecosystem: python
@@ -432,6 +440,7 @@ installs:
       fi
 
   - name: pip-venv
+    at_home: pip install
     changed: *pip-manifests
     requires: [venv/pyvenv.cfg]
     ecosystem: python

@@ -1,0 +1,202 @@
+//! The process that stands between us and a child, and ends the child's whole tree.
+//!
+//! It is a fork that never calls `exec`, so it works from any program that embeds the library.
+//! All code here runs after `fork` in a threaded process: it must not allocate, lock or panic.
+//!
+//! The supervisor holds one end of a *lifeline* pipe. When the other end closes, because we want
+//! the child stopped or because we died, it ends the tree. Once no descendant is left it writes
+//! the child's wait status to the *report* pipe.
+
+use std::ffi::CStr;
+use std::io;
+use std::os::fd::RawFd;
+use std::ptr::{null, null_mut};
+
+use libc::pid_t;
+
+use super::confine::Confinement;
+
+/// Starts a report that names the set-up step that failed.
+pub const FAILED_STEP: &[u8] = b"failed:";
+
+const LIFELINE: RawFd = 0;
+const REPORT: RawFd = 1;
+const TICK_NS: libc::c_long = 5_000_000;
+/// Ticks that a tree gets to end after SIGTERM.
+const GRACE_TICKS: u32 = 160;
+/// Ticks that leftovers get after the child exits, so that a `tee` can finish writing.
+const LINGER_TICKS: u32 = 10;
+
+/// A failed set-up step: words that follow "cannot", a path, and the cause.
+pub struct Failure<'a>(pub &'a str, pub &'a CStr, pub io::Error);
+
+pub fn step<T, E: Into<io::Error>>(what: &'static str, result: Result<T, E>) -> Result<T, Failure<'static>> {
+    result.map_err(|error| Failure(what, c"", error.into()))
+}
+
+/// Forks the supervisor off, and returns only in the process that goes on to `exec`.
+pub fn interpose(confinement: &mut Confinement, directory: &CStr, lifeline: RawFd, report: RawFd) -> io::Result<()> {
+    set_signal_mask(true);
+    let mut set_up = || {
+        // With no controlling terminal, a child can neither read the user's keys nor get Ctrl-C.
+        step("start a session", rustix::process::setsid())?;
+        let is_init = confinement.before_supervisor().map_err(|failure| failure.tell(report))?;
+        match step("fork", fork())? {
+            0 => Ok(()),
+            child => supervise(child, lifeline, report, is_init),
+        }
+    };
+    set_up().map_err(|Failure(.., error)| error)?;
+    rustix::process::setpgid(None, None)?;
+    rustix::process::chdir(directory).map_err(|error| Failure("enter ", directory, error.into()).tell(report).2)?;
+    confinement.before_exec().map_err(|failure| failure.tell(report).2)?;
+    set_signal_mask(false);
+    Ok(())
+}
+
+impl Failure<'_> {
+    fn tell(self, report: RawFd) -> Failure<'static> {
+        for part in [FAILED_STEP, self.0.as_bytes(), self.1.to_bytes_with_nul()] {
+            // SAFETY: the pointer and length come from a live slice.
+            unsafe { libc::write(report, part.as_ptr().cast(), part.len()) };
+        }
+        Failure("", c"", self.2)
+    }
+}
+
+pub fn fork() -> io::Result<pid_t> {
+    // SAFETY: the caller is already a single-threaded fork that keeps to system calls.
+    match unsafe { libc::fork() } {
+        -1 => Err(io::Error::last_os_error()),
+        pid => Ok(pid),
+    }
+}
+
+fn signal_set(full: bool) -> libc::sigset_t {
+    // SAFETY: both calls initialise the set that they are given.
+    unsafe {
+        let mut set = std::mem::zeroed();
+        if full { libc::sigfillset(&raw mut set) } else { libc::sigemptyset(&raw mut set) };
+        set
+    }
+}
+
+fn set_signal_mask(blocked: bool) {
+    // SAFETY: the set is initialised, and the old mask is not asked for.
+    unsafe { libc::sigprocmask(libc::SIG_SETMASK, &signal_set(blocked), null_mut()) };
+}
+
+/// Closes every descriptor from `first` up: the host's locks, pipes and sockets.
+pub fn close_from(first: RawFd) {
+    // SAFETY: the caller never returns to the code that owns these descriptors.
+    unsafe {
+        #[cfg(target_os = "linux")]
+        if libc::syscall(libc::SYS_close_range, first, u32::MAX, 0) == 0 {
+            return;
+        }
+        for fd in first..libc::sysconf(libc::_SC_OPEN_MAX).clamp(1024, 65_536) as RawFd {
+            libc::close(fd);
+        }
+    }
+}
+
+struct Tree {
+    child: pid_t,
+    status: Option<i32>,
+    is_init: bool,
+}
+
+fn supervise(child: pid_t, lifeline: RawFd, report: RawFd, is_init: bool) -> ! {
+    extern "C" fn wake(_: libc::c_int) {}
+    let mut tree = Tree { child, status: None, is_init };
+    // SAFETY: plain system calls on initialised values; the function ends in `_exit`.
+    unsafe {
+        // Set on both sides of the fork, since either may run first.
+        libc::setpgid(child, child);
+        libc::dup2(lifeline, LIFELINE);
+        libc::dup2(report, REPORT);
+        close_from(2);
+        libc::signal(libc::SIGCHLD, wake as *const () as libc::sighandler_t);
+        let mut all_but_sigchld = signal_set(true);
+        libc::sigdelset(&raw mut all_but_sigchld, libc::SIGCHLD);
+
+        let mut patience = LINGER_TICKS;
+        while tree.reap() && tree.status.is_none() {
+            let mut readable = std::mem::zeroed();
+            libc::FD_SET(LIFELINE, &raw mut readable);
+            let (none, mask) = (null_mut(), &raw const all_but_sigchld);
+            if libc::pselect(LIFELINE + 1, &raw mut readable, none, none, null(), mask) > 0 {
+                libc::kill(-child, libc::SIGTERM);
+                patience = GRACE_TICKS;
+                break;
+            }
+        }
+        while tree.reap() {
+            match patience {
+                0 => tree.kill(),
+                _ => patience -= 1,
+            }
+            libc::nanosleep(&libc::timespec { tv_sec: 0, tv_nsec: TICK_NS }, null_mut());
+        }
+        // Without a subreaper, orphans are not our children, and only the group finds them.
+        if cfg!(not(target_os = "linux")) {
+            tree.kill();
+        }
+        if let Some(status) = tree.status {
+            libc::write(REPORT, status.to_ne_bytes().as_ptr().cast(), 4);
+        }
+        libc::_exit(0)
+    }
+}
+
+impl Tree {
+    /// Collects the processes that have ended, and says whether any is left.
+    fn reap(&mut self) -> bool {
+        loop {
+            let mut status = 0;
+            // SAFETY: `status` is a valid place to write to.
+            match unsafe { libc::waitpid(-1, &raw mut status, libc::WNOHANG) } {
+                0 => return true,
+                -1 => return false,
+                pid if pid == self.child => self.status = Some(status),
+                _ => {}
+            }
+        }
+    }
+
+    fn kill(&self) {
+        // SAFETY: -1 is used only as the first process of a pid namespace, where it reaches
+        // exactly this tree.
+        unsafe { libc::kill(if self.is_init { -1 } else { -self.child }, libc::SIGKILL) };
+        #[cfg(target_os = "linux")]
+        if !self.is_init {
+            let _ = kill_children();
+        }
+    }
+}
+
+/// Kills our direct children. Theirs become ours, and go in the next pass.
+#[cfg(target_os = "linux")]
+fn kill_children() -> rustix::io::Result<()> {
+    use rustix::fs::{Mode, OFlags, RawDir, open, openat};
+    use rustix::process::{Pid, Signal, getpid, kill_process};
+
+    let number = |digits: &[u8]| str::from_utf8(digits).ok()?.parse().ok().and_then(Pid::from_raw);
+    let processes = open(c"/proc", OFlags::DIRECTORY, Mode::empty())?;
+    let mut listing = [std::mem::MaybeUninit::uninit(); 4096];
+    let mut entries = RawDir::new(&processes, &mut listing);
+    while let Some(Ok(entry)) = entries.next() {
+        let Some(pid) = number(entry.file_name().to_bytes()) else { continue };
+        let mut stat = [0; 256];
+        let read = openat(&processes, entry.file_name(), OFlags::DIRECTORY, Mode::empty())
+            .and_then(|folder| openat(folder, c"stat", OFlags::RDONLY, Mode::empty()))
+            .and_then(|file| rustix::io::read(file, &mut stat));
+        // The line reads `pid (name) state parent …`, and the name may hold anything.
+        let after_name = stat.rsplit(|byte| *byte == b')').next().unwrap_or_default();
+        let parent = after_name.split(|byte| *byte == b' ').nth(2).and_then(number);
+        if read.is_ok() && parent == Some(getpid()) {
+            let _ = kill_process(pid, Signal::KILL);
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,14 @@
+//! What a job leaves behind, as plain data. These types are the store's format and the JSON
+//! output, so fields may be added (with a default) but never renamed or removed.
+
+mod change;
+mod event;
+mod round;
+mod summary;
+mod verdict;
+
+pub use change::{Change, ChangeKind, Changeset, FileStat, Node, RelPath};
+pub use event::{Event, EventKind, Step, StepKind};
+pub use round::{CommandRecord, Round, StreamRecord};
+pub use summary::{Finding, JobResult, Level, Status, Summary, Usage, dollars};
+pub use verdict::{Outcome, Verdict};

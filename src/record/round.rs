@@ -1,0 +1,72 @@
+//! One round of a job, complete or as far as it got.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Changeset, FileStat, Outcome, Usage, Verdict};
+use crate::digest::Digest;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Round {
+    pub number: u32,
+    /// The agent's step is over, so a resumed job goes on with the command.
+    pub agent_done: bool,
+    pub answer: Option<String>,
+    /// The agent's own conversation so far, for the runtimes that continue one.
+    pub conversation: Option<Digest>,
+    pub agent_edited: bool,
+    /// Protected paths whose edits were refused.
+    pub refused: Vec<String>,
+    /// Derived files and folders whose edits were undone.
+    pub undone: Vec<String>,
+    pub changeset: Changeset,
+    pub diffstat: Vec<FileStat>,
+    /// Ignored files that commands have written so far.
+    pub kept: Changeset,
+    /// The reports that graders declared, as the command left them.
+    pub reports: Changeset,
+    pub command: Option<CommandRecord>,
+    pub verdicts: Vec<Verdict>,
+    /// Each grader's `details` so far, by its name.
+    pub details: BTreeMap<String, String>,
+    /// None until the graders have run.
+    pub result: Option<Outcome>,
+    pub fingerprint: Option<String>,
+    /// The line that names the failure.
+    pub headline: String,
+    pub usage: Usage,
+    pub duration_ms: u64,
+}
+
+impl Round {
+    /// Whether the round stands. One that ended in an error is graded again on resume.
+    pub fn is_decided(&self) -> bool {
+        matches!(self.result, Some(Outcome::Pass | Outcome::Fail))
+    }
+
+    pub fn failures(&self) -> impl Iterator<Item = &Verdict> {
+        self.verdicts.iter().filter(|verdict| verdict.result != Outcome::Pass)
+    }
+
+    pub fn reasons(&self) -> Vec<String> {
+        self.failures().flat_map(|verdict| verdict.reasons.clone()).collect()
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct CommandRecord {
+    pub exit_code: i32,
+    /// Set if the command timed out, died of a signal or was a failed remote run.
+    pub abnormal: Option<String>,
+    pub stdout: StreamRecord,
+    pub stderr: StreamRecord,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct StreamRecord {
+    pub size: u64,
+    pub head: Option<Digest>,
+    pub tail: Option<Digest>,
+}

@@ -1,0 +1,32 @@
+//! The one async runtime, for WASI guests, model calls and the web server.
+
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use anyhow::Result;
+use tokio::runtime::{Builder, Runtime};
+
+use crate::process::interrupt;
+
+// Never dropped: a guest that opened a FIFO holds a blocking thread for good.
+static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| {
+    let runtime = Builder::new_multi_thread().worker_threads(1).enable_all().build();
+    runtime.expect("the system has threads and file descriptors left")
+});
+
+/// Waits for `future`, or fails as soon as the user interrupts.
+pub fn block_on<T>(future: impl Future<Output = Result<T>>) -> Result<T> {
+    RUNTIME.block_on(async {
+        let interrupted = async {
+            loop {
+                tokio::time::sleep(Duration::from_millis(100)).await;
+                interrupt::check()?;
+            }
+        };
+        tokio::select! {
+            biased;
+            result = future => result,
+            result = interrupted => result,
+        }
+    })
+}

@@ -1,0 +1,53 @@
+//! The checks that are built in, and the options that each takes.
+
+use anyhow::{Result, bail};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Builtin {
+    Text,
+    Json,
+    Junit,
+    Changes,
+}
+
+impl Builtin {
+    pub const ALL: [Self; 4] = [Self::Text, Self::Json, Self::Junit, Self::Changes];
+
+    pub fn name(self) -> &'static str {
+        ["text", "json", "junit", "changes"][self as usize]
+    }
+
+    pub fn purpose(self) -> &'static str {
+        match self {
+            Self::Text => "the answer or a file says what it should",
+            Self::Json => "the answer or a file is JSON that fits a schema",
+            Self::Junit => "the tests in a JUnit report pass, and none has gone missing",
+            Self::Changes => "the changed files and lines stay within limits",
+        }
+    }
+
+    pub fn options(self) -> &'static [&'static str] {
+        match self {
+            Self::Text => &["contains", "not_contains", "matches", "not_matches", "equals", "min_words", "max_words", "ignore_case", "file"],
+            Self::Json => &["schema", "file"],
+            Self::Junit => &["report"],
+            Self::Changes => &["allowed", "forbidden", "max_files", "max_lines", "not_added"],
+        }
+    }
+
+    /// The guest checks the values; names are checked here so that a typo costs no round.
+    pub fn check(self, options: &Value) -> Result<()> {
+        let (name, valid) = (self.name(), self.options());
+        let Some(given) = options.as_object().filter(|given| !given.is_empty()) else {
+            bail!("`{name}` needs a mapping with some of these options: {}; for example `{name}:{{{}: …}}`", valid.join(", "), valid[0]);
+        };
+        if let Some(unknown) = given.keys().find(|key| !valid.contains(&key.as_str())) {
+            let nearest = crate::text::nearest(unknown, valid.iter().copied()).unwrap_or_default();
+            bail!("`{name}` has no option `{unknown}`; the nearest is `{nearest}`");
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,187 @@
+//! Where settings come from, strongest first: flags, the project's file, the user's file.
+
+use std::cell::RefCell;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::yaml::{self, KeyLines, TextOr};
+use super::{PinnedFile, Settings};
+use crate::workspace::git;
+use crate::{dirs, text};
+
+pub const CONFIG_FILE: &str = "outcome-loop.yaml";
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Trust {
+    /// The loop runs the project's code anyway, so its file counts like a Makefile.
+    Project,
+    /// The project may be a stranger's, so its file grants nothing.
+    UserOnly,
+}
+
+pub struct Layer {
+    pub settings: Settings,
+    pub origin: Origin,
+}
+
+/// Who wrote a setting, which decides what its paths mean and what it may ask for.
+#[derive(Clone)]
+pub struct Origin {
+    /// Relative paths start here.
+    pub base: PathBuf,
+    /// If set, no path may leave this folder.
+    pub fence: Option<PathBuf>,
+    pub trusted: bool,
+    pub name: String,
+}
+
+impl Origin {
+    pub fn locate(&self, path: impl AsRef<Path>) -> Result<PathBuf> {
+        let typed = path.as_ref();
+        let path = dirs::resolve(&self.base, typed);
+        if let Some(fence) = &self.fence {
+            let stays = path.starts_with(fence) && path.canonicalize().ok().is_none_or(|real| real.starts_with(fence));
+            ensure!(stays, "`{}` leaves {}, which a path in {} may not", typed.display(), fence.display(), self.name);
+        }
+        Ok(path)
+    }
+}
+
+pub struct Layers {
+    pub directory: PathBuf,
+    pub project: PathBuf,
+    pub(super) layers: Vec<Layer>,
+    pub(super) files: Vec<PinnedFile>,
+    notices: RefCell<Vec<String>>,
+}
+
+impl Layers {
+    pub fn load(flags: Settings, directory: &Path, config: Option<&Path>, trust: Trust) -> Result<Self> {
+        let mut layers = Self::of_flags(flags, directory)?;
+        let within = layers.directory.ancestors().take_while(|folder| folder.starts_with(&layers.project));
+        let found = within.map(|folder| folder.join(CONFIG_FILE)).find(|file| file.symlink_metadata().is_ok());
+        match (config, found) {
+            (Some(file), _) => layers.add_file(&dirs::resolve(&layers.directory, file), true)?,
+            (None, Some(file)) => layers.add_file(&file, trust == Trust::Project)?,
+            (None, None) => {}
+        }
+        if let Some(file) = dirs::user_config().filter(|file| file.exists()) {
+            layers.add_file(&file, true)?;
+        }
+        // A file that isn't trusted must not redefine what the user has named.
+        layers.layers.sort_by_key(|layer| !layer.origin.trusted);
+        Ok(layers)
+    }
+
+    /// Reads no configuration file.
+    pub fn of_flags(flags: Settings, directory: &Path) -> Result<Self> {
+        let directory = directory.canonicalize().with_context(|| format!("cannot enter {}", directory.display()))?;
+        let origin = Origin { base: directory.clone(), fence: None, trusted: true, name: "the flags".into() };
+        Ok(Self {
+            project: git::project_root(&directory),
+            directory,
+            layers: vec![Layer { settings: flags, origin }],
+            files: Vec::new(),
+            notices: RefCell::default(),
+        })
+    }
+
+    fn add_file(&mut self, path: &Path, trusted: bool) -> Result<()> {
+        let file = PinnedFile::read(path, text::MAX_DOCUMENT)?;
+        let name = path.strip_prefix(&self.directory).unwrap_or(path).display().to_string();
+        let mut settings = parse(&text::document(&file.bytes, &name)?, &name)?;
+        if !trusted {
+            let ignored = strip_grants(&mut settings);
+            if !ignored.is_empty() {
+                self.notice(format!("ignored {} in {name}; pass `--config {name}` to trust that file", ignored.join(", ")));
+            }
+        }
+        let base = file.path.parent().expect("a file lies in a folder").to_owned();
+        let origin = Origin { base, fence: (!trusted).then(|| self.project.clone()), trusted, name };
+        self.layers.push(Layer { settings, origin });
+        self.files.push(file);
+        Ok(())
+    }
+
+    pub fn flags(&self) -> &Settings {
+        &self.layers[0].settings
+    }
+
+    pub(super) fn flag_origin(&self) -> &Origin {
+        &self.layers[0].origin
+    }
+
+    /// The strongest layer's value, and where it came from.
+    pub fn find<'a, T>(&'a self, get: impl Fn(&'a Settings) -> Option<T>) -> Option<(T, &'a Origin)> {
+        self.layers.iter().find_map(|layer| Some((get(&layer.settings)?, &layer.origin)))
+    }
+
+    pub fn pick<'a, T>(&'a self, get: impl Fn(&'a Settings) -> Option<T>) -> Option<T> {
+        self.find(get).map(|(value, _)| value)
+    }
+
+    pub fn any(&self, get: impl Fn(&Settings) -> bool) -> bool {
+        self.layers.iter().any(|layer| get(&layer.settings))
+    }
+
+    /// Lists add up, so that a flag never drops a protection that a file asks for.
+    pub fn all(&self, get: impl Fn(&Settings) -> &Vec<String>) -> Vec<String> {
+        self.layers.iter().flat_map(|layer| get(&layer.settings).clone()).collect()
+    }
+
+    pub fn settings(&self) -> impl Iterator<Item = &Settings> {
+        self.layers.iter().map(|layer| &layer.settings)
+    }
+
+    pub(super) fn notice(&self, message: String) {
+        self.notices.borrow_mut().push(message);
+    }
+
+    /// What was ignored, for the user to read.
+    pub fn take_notices(&self) -> Vec<String> {
+        self.notices.take()
+    }
+}
+
+pub(crate) fn parse(source: &str, name: &str) -> Result<Settings> {
+    let settings: Settings = yaml::parse::<Option<_>>(source, name)?.unwrap_or_default();
+    let lines: KeyLines = yaml::parse(source, name)?;
+    if let Some(line) = lines.line(&["grader"]).filter(|_| settings.grader.is_empty()) {
+        bail!("{name}:{line}: `grader` is empty, so nothing would be checked; list a grader such as `exit_code`, or remove the key");
+    }
+    for (grader, choice) in &settings.graders {
+        if let TextOr::Mapping(definition) = choice {
+            let line = lines.line(&["graders", grader]).unwrap_or(1);
+            definition.check().with_context(|| format!("{name}:{line}: grader `{grader}`"))?;
+        }
+    }
+    Ok(settings)
+}
+
+/// Removes all that would run native code or send data elsewhere, and names it.
+fn strip_grants(settings: &mut Settings) -> Vec<String> {
+    let mut ignored = Vec::new();
+    let mut note = |present: bool, what: &str| ignored.extend(present.then(|| format!("`{what}`")));
+    note(!std::mem::take(&mut settings.allow_exec).is_empty(), "allow_exec");
+    note(!std::mem::take(&mut settings.writable).is_empty(), "writable");
+    note(!std::mem::take(&mut settings.hooks.job_end).is_empty(), "hooks");
+    note(!std::mem::take(&mut settings.agents).is_empty(), "agents");
+    note(!std::mem::take(&mut settings.agent_arg).is_empty(), "agent_arg");
+    note(settings.setup.take().is_some(), "setup");
+    note(settings.isolation.take().is_some(), "isolation");
+    note(!std::mem::take(&mut settings.unprotect).is_empty(), "unprotect");
+    for (alias, model) in &mut settings.models {
+        if let TextOr::Mapping(model) = model {
+            note(model.base_url.take().is_some(), &format!("models.{alias}.base_url"));
+        }
+    }
+    let inline = settings.grader.iter_mut().map(|choice| ("grader".to_owned(), choice));
+    for (place, choice) in inline.chain(settings.graders.iter_mut().map(|(name, choice)| (format!("graders.{name}"), choice))) {
+        if let TextOr::Mapping(grader) = choice {
+            note(!std::mem::take(&mut grader.allow_exec).is_empty(), &format!("{place}.allow_exec"));
+            note(!std::mem::take(&mut grader.env).is_empty(), &format!("{place}.env"));
+        }
+    }
+    ignored
+}

@@ -1,0 +1,98 @@
+//! Flags, configuration and agent files become one checked spec. A job stores its spec and is
+//! resumed from it, so these types are part of the store's format.
+
+mod agents;
+pub mod builtin;
+pub mod command_line;
+mod graders;
+mod layers;
+mod models;
+mod pinned;
+pub mod plugin;
+pub mod presets;
+mod protection;
+mod resolve;
+pub mod settings;
+pub mod yaml;
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+pub use agents::{AgentKind, AgentSpec, Cli, Sdk};
+pub use graders::{Files, GraderKind, GraderSpec, Guest, Sandbox, WasiSpec};
+pub use layers::{CONFIG_FILE, Layers, Trust};
+pub use models::{ModelSpec, Price, Provider};
+pub use pinned::PinnedFile;
+pub use resolve::Checks;
+pub use settings::{OnQuota, Settings};
+
+use crate::clock::TimeLimit;
+use crate::process::Isolation;
+use crate::workspace::Rules;
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct JobSpec {
+    pub project: PathBuf,
+    /// Where the user stood, relative to the project.
+    pub subdirectory: PathBuf,
+    /// The agent starts in an empty folder instead of a copy of the project.
+    pub empty_directory: bool,
+    pub command: Option<String>,
+    pub task: Option<String>,
+    pub checks: Checks,
+    pub agent: AgentSpec,
+    pub limits: Limits,
+    pub isolation: Isolation,
+    pub apply: bool,
+    pub fresh: bool,
+    pub push: bool,
+    pub candidates: u32,
+    pub setup: Option<String>,
+    pub writable: Vec<PathBuf>,
+    pub quota: Quota,
+    pub end_hooks: Vec<String>,
+    pub rules: Rules,
+    /// The rules in a few words each, for people and agents.
+    pub protected: Vec<String>,
+    /// The programs that the command and graders name.
+    pub programs: Vec<String>,
+    /// Scripts and configuration outside the project that decide what those programs do.
+    pub outside_files: Vec<PathBuf>,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Limits {
+    pub max_rounds: Option<u32>,
+    pub timeout: TimeLimit,
+    pub step_timeout: TimeLimit,
+    pub budget: Option<f64>,
+    pub remote_timeout: TimeLimit,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Quota {
+    pub daily_usd: Option<f64>,
+    /// None leaves it to the environment of whoever runs or resumes the job.
+    pub on_refusal: Option<OnQuota>,
+}
+
+impl JobSpec {
+    /// Every file that is loaded from the store rather than from where it came.
+    pub fn pinned_files(&mut self) -> Vec<&mut PinnedFile> {
+        let mut files = self.checks.pinned_files();
+        files.extend(self.agent.pinned_files());
+        files
+    }
+}
+
+impl std::fmt::Display for Limits {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self.max_rounds {
+            Some(rounds) => f.write_str(&crate::text::count(rounds, "round"))?,
+            None => f.write_str("no round limit")?,
+        }
+        write!(f, ", timeout {}, step timeout {}", self.timeout, self.step_timeout)?;
+        self.budget.map_or(Ok(()), |budget| write!(f, ", budget {}", crate::record::dollars(budget)))
+    }
+}

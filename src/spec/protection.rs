@@ -1,0 +1,117 @@
+//! Works out what a job protects: its pinned files, its check scripts, and its tools' presets.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+
+use super::command_line::{self, Simple};
+use super::{GraderKind, Guest, JobSpec, Layers, presets};
+use crate::process::Isolation;
+use crate::record::RelPath;
+use crate::workspace::{Globs, KeyRule, Rules};
+use crate::{dirs, text};
+
+/// Fills in `rules`, `protected`, `programs` and `outside_files`.
+pub(super) fn protect(spec: &mut JobSpec, layers: &Layers) -> Result<()> {
+    let project = spec.project.clone();
+    let here = project.join(&spec.subdirectory);
+    let globs = |patterns: Vec<String>| -> Vec<String> {
+        let from_root = |pattern: &str| Some(format!("/{}", Path::new(pattern).strip_prefix(&project).ok()?.display()));
+        patterns.iter().map(|pattern| from_root(pattern).unwrap_or(pattern.clone())).collect()
+    };
+    let mut rules = Rules {
+        subdirectory: spec.subdirectory.clone(),
+        protect: globs(layers.all(|s| &s.protect)),
+        unprotect: globs(layers.all(|s| &s.unprotect)),
+        keep: globs(layers.all(|s| &s.keep)),
+        protect_ignored: spec.isolation == Isolation::InPlace,
+        ..Rules::default()
+    };
+    for patterns in [&rules.protect, &rules.unprotect, &rules.keep] {
+        Globs::new(patterns, &spec.subdirectory)?;
+    }
+    let mut described = rules.protect.clone();
+
+    // A symlink's target is protected with it.
+    let with_targets = |path: PathBuf| [path.canonicalize().ok(), Some(path)].into_iter().flatten();
+    let inside = |path: &PathBuf| path.strip_prefix(&project).ok().map(RelPath::new);
+    if !spec.empty_directory {
+        let pinned: Vec<_> = spec.pinned_files().into_iter().flat_map(|file| with_targets(file.path.clone())).collect();
+        rules.pinned = pinned.iter().filter_map(inside).collect();
+    }
+
+    let split = |command: &str| command_line::split(command, &here);
+    let main = spec.command.as_deref().map(split).unwrap_or_default();
+    let mut graders = Vec::new();
+    for grader in &spec.checks.graders {
+        match &grader.kind {
+            GraderKind::Command(command) => graders.extend(split(command)),
+            GraderKind::Wasi(wasi) => {
+                let granted = wasi.sandbox.allow_exec.iter().map(|words| Simple { words: words.clone(), directory: here.clone() });
+                graders.extend(granted);
+                // A grant may be only `cargo`; the script says `cargo test`.
+                if let Guest::Shell(script) = &wasi.guest {
+                    let is_granted = |simple: &Simple| wasi.sandbox.allow_exec.iter().any(|grant| simple.invocation().starts_with(grant));
+                    graders.extend(script.text()?.lines().flat_map(split).filter(is_granted));
+                }
+            }
+            _ => {}
+        }
+        if let Some(report) = grader.report() {
+            let path = inside(&dirs::normalize(&here.join(report)));
+            ensure!(path.is_some(), "the report `{report}` must lie inside the project");
+            rules.reports.extend(path);
+        }
+    }
+    let mut scripts: Vec<_> = graders.iter().filter_map(Simple::script).collect();
+    // What the main command runs outside the project is a tool; inside, it may be the code to fix.
+    scripts.extend(main.iter().filter_map(Simple::script).filter(|script| inside(script).is_none()));
+    let named: Vec<_> = main.into_iter().chain(graders).collect();
+    let programs: BTreeSet<_> = named.iter().flat_map(Simple::programs).filter(|name| !Path::new(name).starts_with(&project)).collect();
+    let mut commands = presets::expanded(named);
+    scripts.extend(commands.iter().filter_map(Simple::script).filter(|script| is_named_like_a_check(script)));
+    commands.extend(scripts.iter().flat_map(|script| lines_of_shell_script(script)).flat_map(|line| split(&line)));
+    let (local, outside): (Vec<_>, Vec<_>) = scripts.into_iter().flat_map(with_targets).partition(|path| inside(path).is_some());
+    rules.scripts = local.iter().filter_map(inside).collect();
+    described.extend(rules.pinned.union(&rules.scripts).map(ToString::to_string));
+
+    spec.outside_files = outside;
+    for tool in presets::tools_in(&commands, true) {
+        rules.protect.extend(tool.protect.clone());
+        let keys = tool.keys.iter().flat_map(|(file, keys)| keys.iter().map(|key| KeyRule { file: file.clone(), key: key.clone() }));
+        rules.keys.extend(keys);
+        spec.outside_files.extend(tool.home.iter().filter_map(|file| home_file(file)));
+    }
+    let tools: Vec<_> = presets::tools_in(&commands, false).iter().map(|tool| &tool.name).collect();
+    if !tools.is_empty() {
+        described.push(format!("the usual tests and configuration of {}", text::list_some(tools, 10)));
+    }
+    if !rules.unprotect.is_empty() {
+        described.push(format!("but not {}", rules.unprotect.join(", ")));
+    }
+    spec.programs = programs.into_iter().collect();
+    spec.protected = described;
+    spec.rules = rules;
+    Ok(())
+}
+
+fn is_named_like_a_check(script: &Path) -> bool {
+    let name = script.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    ["test", "check", "verify"].iter().any(|start| name.starts_with(start))
+}
+
+/// A check script that runs a known tool needs that tool's protection as much as a command does.
+fn lines_of_shell_script(script: &Path) -> Vec<String> {
+    let content = text::read_file(script, text::MAX_DOCUMENT).unwrap_or_default();
+    let content = String::from_utf8_lossy(&content);
+    let first_line = content.lines().next().unwrap_or_default();
+    let is_shell = script.extension().is_some_and(|ending| ending == "sh") || (first_line.starts_with("#!") && first_line.contains("sh"));
+    content.lines().filter(|_| is_shell).map(String::from).collect()
+}
+
+fn home_file(file: &str) -> Option<PathBuf> {
+    let moved = [(".cargo/", "CARGO_HOME"), (".config/", "XDG_CONFIG_HOME")];
+    let elsewhere = moved.iter().find_map(|(folder, variable)| Some(dirs::from_env(variable)?.join(file.strip_prefix(folder)?)));
+    elsewhere.or_else(|| Some(dirs::user_home()?.join(file)))
+}

@@ -1,0 +1,191 @@
+//! Makes the spec of a command job, an answer job or a single grading.
+
+use std::num::NonZeroU32;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::graders::Resolver;
+use super::plugin::AgentFile;
+use super::{AgentKind, AgentSpec, GraderKind, GraderSpec, JobSpec, Layers, Limits, PinnedFile, Quota, protection};
+use crate::clock::TimeLimit;
+use crate::process::Isolation;
+use crate::text::MAX_DOCUMENT;
+use crate::workspace::git;
+
+const MAX_CANDIDATES: u32 = 32;
+
+/// What work is judged by.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Checks {
+    pub graders: Vec<GraderSpec>,
+    pub rubric: Option<String>,
+    /// The configuration and rubric files that these came from.
+    pub sources: Vec<PinnedFile>,
+}
+
+impl Checks {
+    /// The checks for `grade`, whose `/work` is the current directory.
+    pub fn for_grading(layers: &Layers, options: Option<&Value>, plugin: Option<&Path>, trust_plugin: bool) -> Result<Self> {
+        let resolver = Resolver { layers, root: &layers.directory, options, trust_plugin };
+        let file = plugin.map(|file| AgentFile::load(&layers.directory.join(file))).transpose()?;
+        let checks = Self::resolve(&resolver, file.as_ref())?;
+        ensure!(!checks.graders.is_empty(), "name a check with --grader; `outcome-loop grader list` shows them");
+        Ok(checks)
+    }
+
+    fn resolve(resolver: &Resolver, file: Option<&AgentFile>) -> Result<Self> {
+        let layers = resolver.layers;
+        let mut checks = file.map(|file| file.checks(resolver)).transpose()?.unwrap_or_default();
+        checks.sources.extend(layers.files.clone());
+        // Beside an agent file only flags count: a project's graders and rubric are for its command.
+        let applicable = &layers.layers[..if file.is_some() { 1 } else { layers.layers.len() }];
+        if let Some(layer) = applicable.iter().find(|layer| !layer.settings.grader.is_empty()) {
+            for choice in &layer.settings.grader {
+                checks.graders.push(resolver.resolve(choice, &layer.origin)?);
+            }
+        }
+        if let Some(layer) = applicable.iter().find(|layer| layer.settings.rubric.is_some() || layer.settings.rubric_file.is_some()) {
+            checks.rubric.clone_from(&layer.settings.rubric);
+            if let Some(path) = &layer.settings.rubric_file {
+                ensure!(checks.rubric.is_none(), "{} has both `rubric` and `rubric_file`; keep one", layer.origin.name);
+                let file = PinnedFile::read(&layer.origin.locate(path)?, MAX_DOCUMENT)?;
+                checks.rubric = Some(file.text()?);
+                checks.sources.push(file);
+            }
+        }
+        let has_judge = checks.graders.iter().any(|grader| matches!(grader.kind, GraderKind::Judge { .. }));
+        let has_rubric = checks.rubric.as_ref().is_some_and(|rubric| !rubric.trim().is_empty());
+        ensure!(!has_judge || has_rubric, "a judge needs a rubric that says something; pass --rubric or --rubric-file");
+        // Verdicts and details are kept by name.
+        for index in 0..checks.graders.len() {
+            if checks.graders[..index].iter().any(|earlier| earlier.name == checks.graders[index].name) {
+                checks.graders[index].name += &format!(" #{}", index + 1);
+            }
+        }
+        Ok(checks)
+    }
+
+    pub fn pinned_files(&mut self) -> Vec<&mut PinnedFile> {
+        self.graders.iter_mut().flat_map(GraderSpec::pinned_files).chain(&mut self.sources).collect()
+    }
+}
+
+impl Quota {
+    pub fn resolve(layers: &Layers) -> Result<Self> {
+        let limits: Vec<_> = layers.settings().filter_map(|settings| settings.quota.daily_usd).collect();
+        ensure!(limits.iter().all(|limit| *limit >= 0.0), "`quota.daily_usd` must not be negative");
+        // The lowest holds, so that a project can't lift the user's limit.
+        Ok(Self { daily_usd: limits.into_iter().reduce(f64::min), on_refusal: layers.pick(|s| s.on_quota) })
+    }
+}
+
+impl JobSpec {
+    pub fn command_job(layers: &Layers) -> Result<Self> {
+        let command = layers.pick(|s| s.command.clone()).filter(|command| !command.trim().is_empty());
+        let command = command.context("there is no command to run; try `outcome-loop \"npm test\"`, or `outcome-loop --help`")?;
+        let mut checks = Checks::resolve(&Resolver { layers, root: &layers.project, options: None, trust_plugin: true }, None)?;
+        let has_exit_code = checks.graders.iter().any(|grader| matches!(grader.kind, GraderKind::ExitCode));
+        if checks.graders.is_empty() || (!has_exit_code && checks.graders.iter().any(GraderSpec::uses_model)) {
+            checks.graders.insert(0, GraderSpec::exit_code());
+        }
+        let mut spec = Self::common(layers, &layers.directory, checks, AgentSpec::of_job(layers)?)?;
+        spec.command = Some(command);
+        spec.task = layers.pick(|s| s.task.clone());
+        spec.limits.max_rounds = layers.pick(|s| s.max_rounds).map(NonZeroU32::get);
+        spec.finish(layers)
+    }
+
+    pub fn answer_job(layers: &Layers, file: &Path, task: String, directory: Option<&Path>, trust_plugin: bool) -> Result<Self> {
+        let flags = layers.flags();
+        let file = AgentFile::load(&layers.directory.join(file))?;
+        ensure!(!task.trim().is_empty(), "the task is empty");
+        ensure!(flags.agent.is_none() && flags.task.is_none(), "`run` takes its agent from the agent file and its task as an argument; drop --agent and --task");
+        let agent = file.agent(layers, flags.model.as_deref(), trust_plugin)?;
+        let empty_directory = directory.is_none() && agent.converses();
+        let directory = directory.map_or(layers.directory.clone(), |directory| layers.directory.join(directory));
+        let directory = directory.canonicalize().with_context(|| format!("cannot enter {}", directory.display()))?;
+        // With an empty folder as /work, no pinned file lies inside it.
+        let root = if empty_directory { PathBuf::from("/nowhere") } else { git::project_root(&directory) };
+        let checks = Checks::resolve(&Resolver { layers, root: &root, options: None, trust_plugin }, Some(&file))?;
+        ensure!(!checks.graders.is_empty(), "{} has no `outcome` with a check, so nothing could pass; add `judge`, `verify_file`, `graders` or `reviewer`", file.name());
+        ensure!(!checks.graders.iter().any(|grader| matches!(grader.kind, GraderKind::ExitCode)), "`exit_code` needs a command, and an agent file has none");
+        let mut spec = Self::common(layers, &directory, checks, agent)?;
+        spec.task = Some(task);
+        spec.limits.max_rounds = Some(flags.max_rounds.map_or(file.max_rounds(), NonZeroU32::get));
+        if empty_directory {
+            ensure!(spec.isolation != Isolation::InPlace, "`--isolation in-place` needs a folder to work in; name one with --dir");
+            (spec.empty_directory, spec.apply, spec.project, spec.subdirectory) = (true, false, directory, PathBuf::new());
+        }
+        spec.finish(layers)
+    }
+
+    fn common(layers: &Layers, directory: &Path, checks: Checks, agent: AgentSpec) -> Result<Self> {
+        let project = git::project_root(directory);
+        let mut writable = Vec::new();
+        for layer in &layers.layers {
+            for path in &layer.settings.writable {
+                let real = layer.origin.locate(path)?.canonicalize();
+                writable.push(real.with_context(|| format!("cannot make {} writable; create it first", path.display()))?);
+            }
+        }
+        Ok(Self {
+            subdirectory: directory.strip_prefix(&project)?.to_owned(),
+            project,
+            empty_directory: false,
+            command: None,
+            task: None,
+            checks,
+            agent,
+            limits: Limits {
+                max_rounds: None,
+                timeout: layers.pick(|s| s.timeout).unwrap_or(TimeLimit::seconds(4 * 3600)),
+                step_timeout: layers.pick(|s| s.step_timeout).unwrap_or(TimeLimit::seconds(1800)),
+                budget: layers.pick(|s| s.budget),
+                remote_timeout: layers.pick(|s| s.remote_timeout).unwrap_or(TimeLimit::seconds(1800)),
+            },
+            isolation: layers.pick(|s| s.isolation).unwrap_or_default(),
+            apply: !layers.any(|s| s.no_apply),
+            fresh: layers.any(|s| s.fresh),
+            push: layers.any(|s| s.push),
+            candidates: layers.pick(|s| s.candidates).map_or(1, NonZeroU32::get),
+            setup: layers.pick(|s| s.setup.clone()),
+            writable,
+            quota: Quota::resolve(layers)?,
+            end_hooks: layers.all(|s| &s.hooks.job_end),
+            rules: Default::default(),
+            protected: Vec::new(),
+            programs: Vec::new(),
+            outside_files: Vec::new(),
+        })
+    }
+
+    fn finish(mut self, layers: &Layers) -> Result<Self> {
+        self.limits.check()?;
+        ensure!(self.project.to_str().is_some(), "the path {} is not UTF-8; rename that folder", self.project.display());
+        ensure!(self.candidates <= MAX_CANDIDATES, "--candidates may be at most {MAX_CANDIDATES}");
+        if matches!(self.agent.kind, AgentKind::Caller) {
+            ensure!(
+                matches!(layers.flags().isolation, None | Some(Isolation::Auto | Isolation::InPlace)),
+                "with `--agent caller` you edit the checkout itself, so the isolation is in-place; drop --isolation"
+            );
+            self.isolation = Isolation::InPlace;
+        }
+        if self.isolation == Isolation::InPlace {
+            ensure!(self.apply, "--no-apply needs a copy, and `in-place` edits the checkout itself");
+            ensure!(self.candidates == 1, "--candidates needs a copy for each, and `in-place` has none");
+            ensure!(!self.fresh, "--fresh needs a first copy to go back to, and `in-place` has none");
+        }
+        protection::protect(&mut self, layers)?;
+        Ok(self)
+    }
+}
+
+impl Limits {
+    pub fn check(&self) -> Result<()> {
+        ensure!(self.budget.is_none_or(|usd| usd.is_finite() && usd > 0.0), "the budget must be a number of US dollars above 0");
+        Ok(())
+    }
+}

@@ -1,0 +1,277 @@
+//! What users can set. One struct is the job's flags, the keys of `outcome-loop.yaml` and that
+//! file's JSON Schema, so the three can't drift apart.
+
+use std::num::NonZeroU32;
+use std::path::PathBuf;
+
+use indexmap::IndexMap;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::Price;
+use super::yaml::{TextOr, one_or_many};
+use crate::clock::TimeLimit;
+use crate::process::Isolation;
+
+pub type GraderChoice = TextOr<GraderDefinition>;
+
+/// The configuration of outcome-loop.
+#[derive(Clone, Default, clap::Args, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[command(about = None, long_about = None)]
+pub struct Settings {
+    /// The command to run in each round
+    #[arg(skip)]
+    pub command: Option<String>,
+
+    /// A check that must pass; repeat for more [default: exit_code]. One of exit_code,
+    /// command:CMD, wasm:FILE, verify:FILE, text:{…}, json:{…}, junit:{…}, changes:{…},
+    /// judge:MODEL, codex, reviewer:FILE, or a name from the configuration
+    #[arg(long, value_name = "G", help_heading = "Checks")]
+    #[serde(deserialize_with = "one_or_many")]
+    #[schemars(with = "OneOrMany<GraderChoice>")]
+    pub grader: Vec<GraderChoice>,
+    /// What a judge or reviewer holds the work to
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true, conflicts_with = "rubric_file", help_heading = "Checks")]
+    pub rubric: Option<String>,
+    /// A file that holds the rubric
+    #[arg(long, value_name = "FILE", help_heading = "Checks")]
+    pub rubric_file: Option<PathBuf>,
+    /// Refuse the agent's edits to matching files, new ones included
+    #[arg(long, value_name = "GLOB", help_heading = "Checks")]
+    #[serde(deserialize_with = "one_or_many")]
+    #[schemars(with = "OneOrMany<String>")]
+    pub protect: Vec<String>,
+    /// Let the agent edit matching files that would be protected
+    #[arg(long, value_name = "GLOB", help_heading = "Checks")]
+    #[serde(deserialize_with = "one_or_many")]
+    #[schemars(with = "OneOrMany<String>")]
+    pub unprotect: Vec<String>,
+    /// Let WASI graders run commands that start with these words
+    #[arg(long, value_name = "'PROGRAM [ARGS]'", help_heading = "Checks")]
+    #[serde(deserialize_with = "one_or_many")]
+    #[schemars(with = "OneOrMany<String>")]
+    pub allow_exec: Vec<String>,
+
+    /// Who fixes failures: claude, codex, gemini, opencode, aider, command:CMD, caller, none, or
+    /// a name from the configuration [default: the first that is installed]
+    #[arg(long, value_name = "A", help_heading = "Agent")]
+    pub agent: Option<String>,
+    /// The agent's model
+    #[arg(long, help_heading = "Agent")]
+    pub model: Option<String>,
+    /// One more argument for the agent's program; repeat for more
+    #[arg(long, value_name = "ARG", allow_hyphen_values = true, help_heading = "Agent")]
+    #[serde(deserialize_with = "one_or_many")]
+    #[schemars(with = "OneOrMany<String>")]
+    pub agent_arg: Vec<String>,
+    /// What the agent should achieve, besides passing the checks
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true, help_heading = "Agent")]
+    pub task: Option<String>,
+    /// Run this many attempts side by side and keep the best
+    #[arg(long, value_name = "N", help_heading = "Agent")]
+    pub candidates: Option<NonZeroU32>,
+
+    /// The most rounds to grade [default: no limit; for `run`, the agent file's]
+    #[arg(long, value_name = "N", help_heading = "Limits")]
+    pub max_rounds: Option<NonZeroU32>,
+    /// The time for the whole job, such as 30m, or none [default: 4h]
+    #[arg(long, value_name = "D", help_heading = "Limits")]
+    pub timeout: Option<TimeLimit>,
+    /// The time for each run of the agent, the command or a native grader [default: 30m]
+    #[arg(long, value_name = "D", help_heading = "Limits")]
+    pub step_timeout: Option<TimeLimit>,
+    /// The time for each grader [default: 30s for a WASI grader]
+    #[arg(long, value_name = "D", help_heading = "Limits")]
+    pub grader_timeout: Option<TimeLimit>,
+    /// The time to follow a remote workflow run [default: 30m]
+    #[arg(long, value_name = "D", help_heading = "Limits")]
+    pub remote_timeout: Option<TimeLimit>,
+    /// End the job between rounds once this much is spent
+    #[arg(long, value_name = "USD", help_heading = "Limits")]
+    pub budget: Option<f64>,
+    /// What to do when a quota refuses a call [default: wait; fail if CI is set]
+    #[arg(long, value_name = "WHAT", help_heading = "Limits")]
+    pub on_quota: Option<OnQuota>,
+
+    /// How the work is kept apart from your checkout [default: auto]
+    #[arg(long, value_name = "L", help_heading = "Work directory")]
+    pub isolation: Option<Isolation>,
+    /// Run this before the command in each round, to install dependencies
+    #[arg(long, value_name = "CMD", help_heading = "Work directory")]
+    pub setup: Option<String>,
+    /// Treat matching ignored files as source
+    #[arg(long, value_name = "GLOB", help_heading = "Work directory")]
+    #[serde(deserialize_with = "one_or_many")]
+    #[schemars(with = "OneOrMany<String>")]
+    pub keep: Vec<String>,
+    /// A path outside the project that children may write
+    #[arg(long, value_name = "PATH", help_heading = "Work directory")]
+    #[serde(deserialize_with = "one_or_many")]
+    #[schemars(with = "OneOrMany<String>")]
+    pub writable: Vec<PathBuf>,
+    /// Start each round from the first copy plus the changeset, without earlier build output
+    #[arg(long, help_heading = "Work directory")]
+    pub fresh: bool,
+    /// Leave the checkout alone even on a pass; `job apply` delivers the changeset later
+    #[arg(long, help_heading = "Work directory")]
+    pub no_apply: bool,
+    /// For `gh workflow run`: push each fix to the branch outcome-loop/JOB
+    #[arg(long, help_heading = "Work directory")]
+    pub push: bool,
+
+    /// Graders by name, for `grader` to select
+    #[arg(skip)]
+    pub graders: IndexMap<String, GraderChoice>,
+    /// Agents by name, for `agent` to select
+    #[arg(skip)]
+    pub agents: IndexMap<String, TextOr<AgentDefinition>>,
+    /// Aliases for PROVIDER/MODEL
+    #[arg(skip)]
+    pub models: IndexMap<String, TextOr<ModelDefinition>>,
+    #[arg(skip)]
+    pub hooks: Hooks,
+    #[arg(skip)]
+    pub quota: QuotaSettings,
+}
+
+#[derive(JsonSchema)]
+#[serde(untagged)]
+#[expect(dead_code, reason = "it only shapes the schema")]
+enum OneOrMany<T> {
+    One(T),
+    Many(Vec<T>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, clap::ValueEnum, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum OnQuota {
+    /// Wait for `job approve` or `job deny`
+    Wait,
+    /// Pause the job and exit
+    Fail,
+}
+
+#[derive(Clone, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Hooks {
+    /// Commands to run when a job ends, with its result as JSON on stdin
+    #[serde(deserialize_with = "one_or_many")]
+    #[schemars(with = "OneOrMany<String>")]
+    pub job_end: Vec<String>,
+}
+
+#[derive(Clone, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct QuotaSettings {
+    /// The most that all jobs together may spend in a UTC day, in US dollars
+    pub daily_usd: Option<f64>,
+}
+
+/// One grader. Exactly one key names its kind; the rest are its settings.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct GraderDefinition {
+    /// A WASI component or module
+    pub wasm: Option<String>,
+    /// A shell or Python script, run in the sandbox
+    pub verify: Option<String>,
+    /// A native command that must exit 0
+    pub command: Option<String>,
+    /// A model alias, or PROVIDER/MODEL
+    pub judge: Option<String>,
+    /// An agent file
+    pub reviewer: Option<String>,
+    pub codex: Option<CodexDefinition>,
+    pub text: Option<Value>,
+    pub json: Option<Value>,
+    pub junit: Option<Value>,
+    pub changes: Option<Value>,
+
+    /// The digest that the wasm or verify file must have
+    pub sha256: Option<String>,
+    /// What the grader gets as its options
+    pub options: Option<Value>,
+    pub timeout: Option<TimeLimit>,
+    /// What it sees under /work: all, none, or a list of globs. For a judge: read
+    #[serde(deserialize_with = "some_list")]
+    #[schemars(with = "Option<OneOrMany<String>>")]
+    pub files: Option<Vec<String>>,
+    /// Environment variables that it may read
+    #[serde(deserialize_with = "one_or_many")]
+    #[schemars(with = "OneOrMany<String>")]
+    pub env: Vec<String>,
+    /// Commands that it may run, by their first words
+    #[serde(deserialize_with = "one_or_many")]
+    #[schemars(with = "OneOrMany<String>")]
+    pub allow_exec: Vec<String>,
+    /// Helper scripts and data to pin with it: files, folders or globs
+    #[serde(deserialize_with = "one_or_many")]
+    #[schemars(with = "OneOrMany<String>")]
+    pub pin: Vec<String>,
+    /// All its memories and tables together [default: 512MiB]
+    pub max_memory: Option<Size>,
+    /// Its output, and its verdict [default: 1MiB]
+    pub max_output: Option<Size>,
+    /// Open files and streams [default: 256]
+    pub max_handles: Option<usize>,
+    /// Its wasm file [default: 128MiB]
+    pub max_file_size: Option<Size>,
+    /// The time to compile it [default: its timeout]
+    pub compile_timeout: Option<TimeLimit>,
+}
+
+fn some_list<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Option<Vec<String>>, D::Error> {
+    one_or_many(deserializer).map(Some)
+}
+
+/// Bytes, or a size such as 64MiB.
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
+#[serde(try_from = "String")]
+#[schemars(extend("type" = ["string", "integer"]))]
+pub struct Size(pub u64);
+
+impl TryFrom<String> for Size {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        let size = text.parse::<bytesize::ByteSize>().map_err(|_| format!("`{text}` is not a size; write it as 64MiB"))?;
+        Ok(Self(size.0))
+    }
+}
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct CodexDefinition {
+    pub model: Option<String>,
+    pub args: Vec<String>,
+}
+
+/// An agent: either `command`, or `use` with the program's settings.
+#[derive(Clone, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct AgentDefinition {
+    /// A shell command that reads the prompt on stdin
+    pub command: Option<String>,
+    /// claude, codex, gemini, opencode or aider
+    #[serde(rename = "use")]
+    pub program: Option<String>,
+    pub model: Option<String>,
+    pub args: Vec<String>,
+    /// Paths outside the project in which it keeps its login and state
+    pub state: Vec<PathBuf>,
+}
+
+#[derive(Clone, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ModelDefinition {
+    /// PROVIDER/MODEL, where the provider is openai, anthropic, ollama or gemini
+    pub model: String,
+    pub base_url: Option<String>,
+    pub price: Option<Price>,
+    /// The time for one call [default: 5m]
+    pub timeout: Option<TimeLimit>,
+    /// The most tokens in one reply
+    pub max_tokens: Option<u32>,
+}

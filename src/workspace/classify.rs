@@ -1,0 +1,194 @@
+//! Decides whether a path is source, protected or derived, by rules fixed at the job's start.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::path::PathBuf;
+
+use anyhow::Result;
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use serde::{Deserialize, Serialize};
+
+use super::{Globs, KeyRule};
+use crate::record::RelPath;
+
+const CACHE_FOLDERS: &[&str] = &[
+    "__pycache__", "node_modules", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".tox",
+    ".nox", ".gradle", ".turbo", ".parcel-cache",
+];
+const CACHE_FILES: &[&str] = &[".coverage", ".eslintcache"];
+const CACHE_ENDINGS: &[&str] = &[".pyc", ".tsbuildinfo"];
+/// A folder that holds one of these, and no source, is a cache.
+const CACHE_MARKERS: &[&str] = &["CACHEDIR.TAG", "pyvenv.cfg", "CMakeCache.txt"];
+const CONFIG_FILE: &[u8] = b"outcome-loop.yaml";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Class {
+    Source,
+    Protected,
+    /// Git ignores it: output that a user may want.
+    Ignored,
+    /// A cache or a declared report: output that nobody misses.
+    Cache,
+}
+
+impl Class {
+    pub fn is_derived(self) -> bool {
+        matches!(self, Self::Ignored | Self::Cache)
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Rules {
+    pub subdirectory: PathBuf,
+    pub protect: Vec<String>,
+    pub unprotect: Vec<String>,
+    pub keep: Vec<String>,
+    /// Files that the job loads from the store. Nothing lifts their protection.
+    pub pinned: BTreeSet<RelPath>,
+    /// Check scripts that run from the work directory.
+    pub scripts: BTreeSet<RelPath>,
+    pub keys: Vec<KeyRule>,
+    pub reports: BTreeSet<RelPath>,
+    /// Ignored files are never repaired at the `in-place` level, so there protection comes first.
+    pub protect_ignored: bool,
+}
+
+/// What a path passes on to everything under it.
+#[derive(Clone, Copy, Default)]
+struct Marks {
+    ignored: bool,
+    cache: bool,
+    protected: bool,
+    unprotected: bool,
+    kept: bool,
+}
+
+pub struct Classifier {
+    rules: Rules,
+    protect: Globs,
+    unprotect: Globs,
+    keep: Globs,
+    /// Each folder's ignore rules.
+    ignores: HashMap<RelPath, Gitignore>,
+    marked_caches: HashSet<RelPath>,
+    folders: HashMap<RelPath, Marks>,
+}
+
+impl Classifier {
+    /// `ignore_files` are each a folder and its rules; for one folder, the weakest come first.
+    pub fn new(rules: &Rules, ignore_files: &[(RelPath, String)]) -> Result<Self> {
+        let mut builders = HashMap::new();
+        for (folder, text) in ignore_files {
+            let builder = builders.entry(folder.clone()).or_insert_with(|| GitignoreBuilder::new("."));
+            for line in text.trim_start_matches('\u{feff}').lines() {
+                // Git skips a line that it can't parse, too.
+                let _ = builder.add_line(None, line);
+            }
+        }
+        let globs = |patterns| Globs::new(patterns, &rules.subdirectory);
+        Ok(Self {
+            protect: globs(&rules.protect)?,
+            unprotect: globs(&rules.unprotect)?,
+            keep: globs(&rules.keep)?,
+            ignores: builders.into_iter().map(|(folder, builder)| Ok((folder, builder.build()?))).collect::<Result<_>>()?,
+            rules: rules.clone(),
+            marked_caches: HashSet::new(),
+            folders: HashMap::new(),
+        })
+    }
+
+    /// The folder that `file` would mark as a cache.
+    pub fn marked_by(file: &RelPath) -> Option<RelPath> {
+        let is_marker = CACHE_MARKERS.iter().any(|marker| marker.as_bytes() == file.name());
+        is_marker.then(|| file.parent()).filter(|folder| !folder.is_root())
+    }
+
+    pub fn mark_cache(&mut self, folder: RelPath) {
+        if self.marked_caches.insert(folder) {
+            self.folders.clear();
+        }
+    }
+
+    pub fn is_pinned(&self, path: &RelPath) -> bool {
+        self.rules.pinned.contains(path) || path.name() == CONFIG_FILE
+    }
+
+    /// The class of a path that git does not track.
+    pub fn classify(&mut self, path: &RelPath, is_folder: bool) -> Class {
+        let marks = self.marks(path, is_folder);
+        let guarded = self.class_by(path, marks) == Class::Protected;
+        if marks.kept || self.rules.pinned.contains(path) {
+            self.classify_tracked(path, is_folder)
+        } else if marks.cache || self.rules.reports.contains(path) {
+            Class::Cache
+        } else if marks.ignored && !(guarded && (self.rules.protect_ignored || self.rules.scripts.contains(path))) {
+            Class::Ignored
+        } else {
+            self.class_by(path, marks)
+        }
+    }
+
+    pub fn classify_tracked(&mut self, path: &RelPath, is_folder: bool) -> Class {
+        let marks = self.marks(path, is_folder);
+        if self.rules.reports.contains(path) { Class::Cache } else { self.class_by(path, marks) }
+    }
+
+    fn class_by(&self, path: &RelPath, marks: Marks) -> Class {
+        let liftable = marks.protected || self.rules.scripts.contains(path) || path.name() == b".gitignore";
+        if self.is_pinned(path) || (liftable && !marks.unprotected) { Class::Protected } else { Class::Source }
+    }
+
+    /// The protected keys of a source file.
+    pub fn keys_of(&mut self, path: &RelPath) -> Vec<Vec<String>> {
+        let rules = self.rules.keys.iter().filter(|rule| rule.file.as_bytes() == path.name());
+        let keys: Vec<_> = rules.map(|rule| rule.key.clone()).collect();
+        if keys.is_empty() || self.marks(path, false).unprotected { Vec::new() } else { keys }
+    }
+
+    fn marks(&mut self, path: &RelPath, is_folder: bool) -> Marks {
+        if path.is_root() {
+            return Marks::default();
+        }
+        if let Some(marks) = self.folders.get(path).filter(|_| is_folder) {
+            return *marks;
+        }
+        let above = self.marks(&path.parent(), true);
+        let kept = above.kept || self.keep.matches(path.path(), is_folder);
+        // Nothing else matters under a cache, and caches hold most of the files.
+        let marks = if above.cache && !kept {
+            above
+        } else {
+            Marks {
+                kept,
+                cache: above.cache || self.is_cache(path, is_folder),
+                ignored: above.ignored || self.is_ignored(path, is_folder),
+                protected: above.protected || self.protect.matches(path.path(), is_folder),
+                unprotected: above.unprotected || self.unprotect.matches(path.path(), is_folder),
+            }
+        };
+        if is_folder {
+            self.folders.insert(path.clone(), marks);
+        }
+        marks
+    }
+
+    fn is_cache(&self, path: &RelPath, is_folder: bool) -> bool {
+        let name = path.name();
+        let among = |names: &[&str]| names.iter().any(|known| known.as_bytes() == name);
+        if is_folder {
+            return among(CACHE_FOLDERS) || name.ends_with(b".egg-info") || self.marked_caches.contains(path);
+        }
+        among(CACHE_FILES) || name == b"node_modules" || CACHE_ENDINGS.iter().any(|ending| name.ends_with(ending.as_bytes()))
+    }
+
+    /// The nearest folder with a rule for the path decides.
+    fn is_ignored(&self, path: &RelPath, is_folder: bool) -> bool {
+        let verdicts = path.ancestors().chain([RelPath::default()]).filter_map(|folder| {
+            let rules = self.ignores.get(&folder)?;
+            let verdict = rules.matched(path.path().strip_prefix(&folder).ok()?, is_folder);
+            (!verdict.is_none()).then(|| verdict.is_ignore())
+        });
+        { verdicts }.next().unwrap_or(false)
+    }
+}

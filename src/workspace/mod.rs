@@ -1,0 +1,163 @@
+//! A job's work directory: copied from the project, repaired between steps, and compared with
+//! the start.
+
+pub mod apply;
+mod baseline;
+mod classify;
+pub mod diff;
+pub mod git;
+mod globs;
+mod keys;
+mod populate;
+mod private_git;
+mod scan;
+mod scratch;
+mod settle;
+mod traps;
+mod tree;
+
+use std::collections::HashMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+
+pub use baseline::Baseline;
+pub use classify::{Class, Rules};
+pub use globs::Globs;
+pub use keys::KeyRule;
+pub use scan::Stat;
+pub use scratch::{Scratch, random_id};
+pub use settle::{Actor, Settled};
+pub use tree::Tree;
+
+use crate::process::{Isolation, Layout, Stage};
+use crate::record::{Changeset, Node, RelPath};
+use crate::store::Blobs;
+use classify::Classifier;
+
+/// Told how many files are done, of how many.
+pub type Progress<'a> = &'a (dyn Fn(usize, usize) + Sync);
+
+pub struct Workspace {
+    pub baseline: Arc<Baseline>,
+    pub layout: Arc<Layout>,
+    /// The source difference from the start, as of the last `settle`.
+    pub changeset: Changeset,
+    /// Ignored files, other than caches, that commands wrote.
+    pub kept: Changeset,
+    tree: Tree,
+    classifier: Classifier,
+    /// What stands in the work directory, as of the last `settle`.
+    index: HashMap<RelPath, Entry>,
+    /// Copies of what set-up installed, which an agent's edits must not cost.
+    installed: Blobs,
+    scratch: Scratch,
+    temp: Option<PathBuf>,
+    temps_made: u32,
+}
+
+#[derive(Clone)]
+struct Entry {
+    stat: Stat,
+    class: Class,
+    backup: Backup,
+}
+
+/// Where an entry's content can be had again.
+#[derive(Clone, PartialEq)]
+enum Backup {
+    Start,
+    Saved(Node),
+    /// Build output that nobody copied: undoing an edit to it deletes it.
+    Nowhere,
+}
+
+impl Workspace {
+    /// `commands` are what will run here; the `copy` level checks them for known traps.
+    pub fn create(
+        baseline: Arc<Baseline>,
+        mut layout: Layout,
+        scratch: Scratch,
+        commands: &[&str],
+        progress: Progress,
+    ) -> Result<Self> {
+        layout.work = match layout.isolation {
+            Isolation::InPlace => layout.project.clone(),
+            Isolation::Copy => traps::prepare_copy(&baseline, &layout, scratch.path(), commands)?,
+            _ => crate::dirs::create(&scratch.path().join("work"))?,
+        };
+        if layout.isolation != Isolation::InPlace {
+            traps::redirect_cargo_target(&baseline, &mut layout);
+            private_git::create_all(&baseline, &mut layout, scratch.path())?;
+            // Mount points for a store or cache that lies inside the project.
+            for inside in layout.private.iter().filter_map(|path| path.strip_prefix(&layout.project).ok()) {
+                fs::create_dir_all(layout.work.join(inside))?;
+            }
+        }
+        let mut workspace = Self {
+            tree: Tree::open(&layout.work)?,
+            classifier: baseline.classifier()?,
+            baseline,
+            layout: Arc::new(layout),
+            changeset: Changeset::default(),
+            kept: Changeset::default(),
+            index: HashMap::new(),
+            installed: Blobs::new(scratch.path().join("installed")),
+            scratch,
+            temp: None,
+            temps_made: 0,
+        };
+        workspace.populate(progress).context("cannot copy the project")?;
+        workspace.scratch.is_large = workspace.index.len() > 500 && !workspace.in_place();
+        Ok(workspace)
+    }
+
+    pub fn in_place(&self) -> bool {
+        self.layout.isolation == Isolation::InPlace
+    }
+
+    pub fn tree(&self) -> &Tree {
+        &self.tree
+    }
+
+    pub fn scratch(&mut self) -> &mut Scratch {
+        &mut self.scratch
+    }
+
+    /// A stage with a fresh `TMPDIR`. The one before is removed, so nothing left in it lives on.
+    pub fn stage(&mut self) -> Result<Stage> {
+        self.temps_made += 1;
+        let temp = self.scratch.path().join(format!("tmp{}", self.temps_made));
+        fs::create_dir(&temp).with_context(|| format!("cannot create {}", temp.display()))?;
+        if let Some(old) = self.temp.replace(temp.clone()) {
+            let _ = fs::remove_dir_all(old);
+        }
+        Ok(Stage { layout: self.layout.clone(), temp })
+    }
+
+    /// The source and protected files, in no order.
+    pub fn source_files(&self) -> impl Iterator<Item = &RelPath> {
+        let files = self.index.iter().filter(|(_, entry)| entry.stat.is_file() && !entry.class.is_derived());
+        files.map(|(path, _)| path)
+    }
+
+    pub fn is_derived(&mut self, path: &Path) -> bool {
+        let path = RelPath::new(path);
+        self.class_of(&path, false).is_derived()
+    }
+
+    /// Whether `--unprotect` would let an agent edit `path`.
+    pub fn can_unprotect(&self, path: &RelPath) -> bool {
+        !self.classifier.is_pinned(path)
+    }
+
+    fn class_of(&mut self, path: &RelPath, is_folder: bool) -> Class {
+        // A path keeps its class, so that no marker file or ignore rule can move it.
+        let indexed = self.index.get(path).map(|entry| (entry.stat, entry.class));
+        let started = self.baseline.entries.get(path).map(|start| (start.stat, start.class));
+        let known = indexed.into_iter().chain(started).find(|(stat, _)| stat.is_folder() == is_folder);
+        known.map_or_else(|| self.classifier.classify(path, is_folder), |(_, class)| class)
+    }
+}
