@@ -124,6 +124,16 @@ impl Child {
         self.run_watched(&mut |_, _| {})
     }
 
+    /// Calls `show` with the last line of each piece of output.
+    pub fn run_showing(self, show: &dyn Fn(&str)) -> Result<Finished> {
+        self.run_watched(&mut |_, bytes| {
+            let mut lines = bytes.rsplit(|byte| matches!(byte, b'\n' | b'\r'));
+            if let Some(line) = lines.find(|line| !line.trim_ascii().is_empty()) {
+                show(&String::from_utf8_lossy(&line[..line.len().min(1024)]));
+            }
+        })
+    }
+
     /// Returns once the child and every process that it started have ended.
     pub fn run_watched(self, watch: &mut dyn FnMut(Stream, &[u8])) -> Result<Finished> {
         let Self { mut command, mut confinement, directory, stdin, deadline, interruptible } = self;

@@ -1,0 +1,126 @@
+//! The work that a grader judges.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Context, Result, bail};
+
+use crate::process::{Captured, Stage};
+use crate::record::{ChangeKind, Changeset, RelPath};
+use crate::store::Blobs;
+use crate::workspace::diff::{self, Binaries};
+use crate::workspace::{Baseline, git};
+
+/// Cheap to clone.
+#[derive(Clone, Default)]
+pub struct Submission {
+    pub task: Arc<str>,
+    /// In a command job, the command's stdout.
+    pub answer: Arc<Captured>,
+    pub rubric: Arc<str>,
+    /// JSON.
+    pub data: Option<Arc<str>>,
+    /// What this grader said in the previous round.
+    pub previous_details: Option<Arc<str>>,
+    pub command: Option<Arc<CommandRun>>,
+    /// Where the host finds the files. Read them through a `Tree`, which no symlink leaves.
+    pub root: Option<PathBuf>,
+    /// Where the command ran, relative to the root.
+    pub subdirectory: PathBuf,
+    pub start: Start,
+    /// Where to run programs. Set if the grader `runs_natively`.
+    pub stage: Option<Stage>,
+    /// The guests' wall clock, in milliseconds since the Unix epoch.
+    pub started_ms: u64,
+}
+
+/// How the job's command ran.
+#[derive(Clone, Default)]
+pub struct CommandRun {
+    pub line: String,
+    pub exit_code: i32,
+    /// Set if it timed out, died of a signal or was a failed remote run: `timed out after 2s`.
+    pub abnormal: Option<String>,
+    pub stdout: Arc<Captured>,
+    pub stderr: Captured,
+    /// Both streams, for people and models to read.
+    pub log: String,
+}
+
+/// What the work is compared with.
+#[derive(Clone, Default)]
+pub enum Start {
+    #[default]
+    Unknown,
+    /// The last commit of the repository at this path.
+    Commit(PathBuf),
+    Job {
+        baseline: Arc<Baseline>,
+        changeset: Arc<Changeset>,
+        blobs: Blobs,
+        /// Every source file, in no order. Filled only for a judge that reads files.
+        sources: Arc<[RelPath]>,
+    },
+}
+
+const NO_START: &str = "there is no start to compare with: run this check in a job, or in a git repository with a commit";
+
+impl CommandRun {
+    pub fn ending(&self) -> String {
+        self.abnormal.clone().unwrap_or_else(|| format!("exited with code {}", self.exit_code))
+    }
+}
+
+impl Submission {
+    /// The whole answer as text. Grading a part, or a lossy copy, could pass what should fail.
+    pub fn answer_text(&self) -> Result<&str> {
+        str::from_utf8(self.answer.whole()?).ok().context("the answer is not UTF-8 text")
+    }
+
+    pub fn stage(&self) -> Result<&Stage> {
+        self.stage.as_ref().context("there is no work directory to run a program in")
+    }
+
+    /// Sorted by path.
+    pub fn changes(&self) -> Result<Vec<(RelPath, ChangeKind)>> {
+        match &self.start {
+            Start::Unknown => bail!(NO_START),
+            Start::Commit(folder) => git::uncommitted_changes(folder).context(NO_START),
+            Start::Job { changeset, .. } => Ok(changeset.files().map(|(path, kind)| (path.clone(), kind)).collect()),
+        }
+    }
+
+    pub fn original(&self, path: &RelPath, limit: u64) -> Result<Option<Vec<u8>>> {
+        match &self.start {
+            Start::Unknown => bail!(NO_START),
+            Start::Commit(folder) => git::committed_content(folder, path).context(NO_START),
+            Start::Job { baseline, .. } => baseline.content(path, limit),
+        }
+    }
+
+    /// The changes to the paths that `include` accepts, as a patch. None outside a job.
+    pub fn patch(&self, include: impl Fn(&RelPath) -> bool) -> Result<Option<String>> {
+        let Start::Job { changeset, blobs, .. } = &self.start else { return Ok(None) };
+        let mut changeset = Changeset::clone(changeset);
+        changeset.0.retain(|path, _| include(path));
+        let patch = diff::diff(&changeset, blobs, Binaries::Mention)?.patch;
+        Ok(Some(String::from_utf8_lossy(&patch).into_owned()))
+    }
+
+    /// The files that are not derived, sorted.
+    pub fn source_files(&self) -> Vec<RelPath> {
+        let mut files = match (&self.start, &self.root) {
+            (Start::Job { sources, .. }, _) => sources.to_vec(),
+            (_, Some(root)) => unignored_files(root),
+            _ => Vec::new(),
+        };
+        files.sort();
+        files
+    }
+}
+
+fn unignored_files(root: &Path) -> Vec<RelPath> {
+    let walk = ignore::WalkBuilder::new(root).hidden(false).require_git(false).filter_entry(|entry| entry.file_name() != ".git").build();
+    let files = walk.flatten().filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()));
+    files.filter_map(|entry| entry.path().strip_prefix(root).ok().map(RelPath::new)).collect()
+}
