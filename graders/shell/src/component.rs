@@ -75,3 +75,24 @@ impl Host for Submission {
         })
     }
 }
+
+/// tokio links to threads but starts none here, and older releases of wasi-libc lack them.
+#[cfg(target_env = "p1")]
+mod no_threads {
+    const NOT_SUPPORTED: i32 = 58;
+
+    macro_rules! unsupported {
+        ($($name:ident($($argument:ty),*);)*) => {$(
+            // SAFETY: the signature is that of POSIX, and the function touches no argument.
+            #[unsafe(no_mangle)]
+            extern "C" fn $name($(_: $argument),*) -> i32 {
+                NOT_SUPPORTED
+            }
+        )*};
+    }
+
+    unsupported! {
+        pthread_detach(usize);
+        pthread_join(usize, usize);
+    }
+}
