@@ -1,6 +1,6 @@
 //! Turns a grader's name or definition into its spec, reading the files that it needs.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
@@ -66,6 +66,8 @@ pub struct Sandbox {
     pub files: Files,
     pub env: Vec<String>,
     pub allow_exec: Vec<Vec<String>>,
+    /// The folder whose pinned files appear under `/work`.
+    pub pinned_from: PathBuf,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -304,7 +306,7 @@ impl Resolver<'_> {
         };
         // The built-in checks never run a command.
         let grants = if builtin.is_some() { Vec::new() } else { [self.layers.all(|s| &s.allow_exec), definition.allow_exec.clone()].concat() };
-        Ok(WasiSpec { guest, options, sandbox: Sandbox::new(definition, &grants)? })
+        Ok(WasiSpec { guest, options, sandbox: Sandbox::new(definition, &grants, self.root)? })
     }
 }
 
@@ -315,7 +317,7 @@ fn is_python(script: &PinnedFile) -> bool {
 }
 
 impl Sandbox {
-    fn new(definition: &GraderDefinition, grants: &[String]) -> Result<Self> {
+    fn new(definition: &GraderDefinition, grants: &[String], root: &Path) -> Result<Self> {
         let words = |grant: &String| shlex::split(grant).filter(|words| !words.is_empty()).with_context(|| format!("`--allow-exec {grant}` names no program"));
         Ok(Self {
             max_memory: definition.max_memory.map_or(512 << 20, |size| size.0),
@@ -331,6 +333,7 @@ impl Sandbox {
             },
             env: definition.env.clone(),
             allow_exec: grants.iter().map(words).collect::<Result<_>>()?,
+            pinned_from: root.to_owned(),
         })
     }
 }

@@ -1,0 +1,106 @@
+//! A guest's code: where its bytes come from, and the wait for them to be compiled.
+
+use std::sync::{Arc, OnceLock};
+
+use anyhow::Result;
+
+use super::cache::{Artifact, Entry};
+use super::inspect::{Kind, inspect};
+use super::program::Program;
+use super::{compile, python};
+use crate::clock::TimeLimit;
+use crate::digest::Digest;
+use crate::halt::Halt;
+use crate::spec::builtin::Builtin;
+use crate::spec::{GraderSpec, Guest, WasiSpec};
+
+/// A component that is part of this program, compressed, with the hash of its source.
+struct Bundled(&'static [u8], &'static str);
+
+macro_rules! bundled {
+    ($name:literal) => {
+        Bundled(
+            include_bytes!(concat!("../../../graders/dist/", $name, ".wasm.zst")),
+            include_str!(concat!("../../../graders/dist/", $name, ".source")),
+        )
+    };
+}
+
+enum Source {
+    Bundled(Bundled),
+    Bytes(Arc<[u8]>),
+}
+
+pub struct Code(Arc<OnceLock<Result<Program, Halt>>>);
+
+impl Code {
+    pub fn load(spec: &GraderSpec, wasi: &WasiSpec, timeout: TimeLimit) -> Result<Self> {
+        let (source, digest) = match &wasi.guest {
+            Guest::File(file) => (Source::Bytes(file.bytes.clone()), file.digest),
+            Guest::Python(script) => {
+                let component = python::component(script, &spec.pinned)?;
+                let digest = Digest::of(&component);
+                (Source::Bytes(component.into()), digest)
+            }
+            Guest::Shell(_) => bundled!("shell").source(),
+            Guest::Builtin(Builtin::Text) => bundled!("text").source(),
+            Guest::Builtin(Builtin::Json) => bundled!("json").source(),
+            Guest::Builtin(Builtin::Junit) => bundled!("junit").source(),
+            Guest::Builtin(Builtin::Changes) => bundled!("changes").source(),
+        };
+        let kind = match &source {
+            Source::Bundled(_) => Kind::Component,
+            Source::Bytes(bytes) => inspect(bytes).and_then(|found| found.check_imports().map(|()| found.kind)).map_err(Halt::blame_input)?,
+        };
+        let entry = Entry::of(digest);
+        if let Some(program) = cached(entry.as_ref(), kind) {
+            return Ok(Self(Arc::new(Ok(program).into())));
+        }
+        let is_strangers = matches!(wasi.guest, Guest::File(_));
+        let limit = wasi.sandbox.compile_timeout.unwrap_or(if is_strangers { timeout } else { TimeLimit::NONE });
+        let code = Arc::<OnceLock<_>>::default();
+        let compiled = code.clone();
+        std::thread::spawn(move || {
+            let _ = compiled.set(build(source, kind, entry, limit).map_err(|error| Halt::from_error(&error)));
+        });
+        Ok(Self(code))
+    }
+
+    pub fn is_compiling(&self) -> bool {
+        self.0.get().is_none()
+    }
+
+    pub fn program(&self) -> Result<&Program> {
+        self.0.wait().as_ref().map_err(|halt| halt.clone().into())
+    }
+}
+
+impl Bundled {
+    /// Its key is not the hash of its bytes, which would take longer than the grading.
+    fn source(self) -> (Source, Digest) {
+        let key = Digest::of(format!("{} {} {}", self.1, self.0.len(), crc32fast::hash(self.0)));
+        (Source::Bundled(self), key)
+    }
+}
+
+fn cached(entry: Option<&Entry>, kind: Kind) -> Option<Program> {
+    Program::link(entry?.read().ok()?, kind).ok()
+}
+
+fn build(source: Source, kind: Kind, entry: Option<Entry>, limit: TimeLimit) -> Result<Program> {
+    let deadline = limit.start();
+    let _lock = entry.as_ref().map(|entry| entry.lock(deadline));
+    if let Some(program) = cached(entry.as_ref(), kind) {
+        return Ok(program);
+    }
+    let wasm = match source {
+        Source::Bundled(Bundled(compressed, _)) => zstd::decode_all(compressed)?.into(),
+        Source::Bytes(bytes) => bytes,
+    };
+    let code = compile::compile(wasm, limit, deadline)?;
+    if let Some(entry) = &entry {
+        // Without the cache, the next run is only slower.
+        let _ = entry.write(&code);
+    }
+    Program::link(Artifact::Bytes(code), kind)
+}

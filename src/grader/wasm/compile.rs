@@ -1,0 +1,100 @@
+//! Compiles a guest. No sandbox limit covers the compiler, so the command-line tool runs it in a
+//! child that it can kill. A program that embeds the library has only a thread to abandon.
+
+use std::ffi::OsString;
+use std::io::{self, Read, Seek, Write};
+use std::os::unix::process::CommandExt;
+use std::process::{Command, ExitCode};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, mpsc};
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+use rustix::process::{Resource, Rlimit, setrlimit};
+
+use super::engine::{ENGINE, host_error};
+use crate::clock::{Deadline, TimeLimit};
+use crate::process::interrupt;
+use crate::text;
+
+const REQUEST: &str = "--compile-wasm-from-stdin";
+const MAX_COMPILER_MEMORY: u64 = 4 << 30;
+
+static CAN_RUN_ITSELF: AtomicBool = AtomicBool::new(false);
+
+/// Does the child's work if `arguments` ask for it. Else notes that this program can be the child.
+pub fn serve_compile_request(arguments: &[OsString]) -> Option<ExitCode> {
+    if arguments.get(1).is_none_or(|first| first != REQUEST) {
+        CAN_RUN_ITSELF.store(true, Ordering::Relaxed);
+        return None;
+    }
+    let _ = setrlimit(Resource::Data, Rlimit { current: Some(MAX_COMPILER_MEMORY), maximum: Some(MAX_COMPILER_MEMORY) });
+    let _ = setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) });
+    #[cfg(target_os = "linux")]
+    let _ = rustix::process::set_parent_process_death_signal(Some(rustix::process::Signal::KILL));
+    let serve = || -> Result<()> {
+        let mut wasm = Vec::new();
+        io::stdin().read_to_end(&mut wasm)?;
+        let mut stdout = io::stdout();
+        stdout.write_all(&compile_here(&wasm)?)?;
+        Ok(stdout.flush()?)
+    };
+    Some(match serve() {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            let _ = write!(io::stderr(), "{error:#}");
+            ExitCode::FAILURE
+        }
+    })
+}
+
+pub fn compile(wasm: Arc<[u8]>, limit: TimeLimit, deadline: Deadline) -> Result<Vec<u8>> {
+    let code = if CAN_RUN_ITSELF.load(Ordering::Relaxed) { in_child(&wasm, deadline) } else { in_thread(wasm, deadline) };
+    code.context("it does not compile")?
+        .with_context(|| format!("compiling it timed out after {limit}; raise its `compile_timeout` or --grader-timeout if you trust it"))
+}
+
+fn compile_here(wasm: &[u8]) -> Result<Vec<u8>> {
+    match wasmparser::Parser::is_component(wasm) {
+        true => ENGINE.precompile_component(wasm).map_err(host_error),
+        false => ENGINE.precompile_module(wasm).map_err(host_error),
+    }
+}
+
+/// None if the time ran out.
+fn in_thread(wasm: Arc<[u8]>, deadline: Deadline) -> Result<Option<Vec<u8>>> {
+    let (sender, receiver) = mpsc::channel();
+    std::thread::spawn(move || sender.send(compile_here(&wasm)));
+    receiver.recv_timeout(deadline.remaining()).ok().transpose()
+}
+
+fn in_child(wasm: &[u8], deadline: Deadline) -> Result<Option<Vec<u8>>> {
+    let (mut input, mut output, mut complaint) = (tempfile::tempfile()?, tempfile::tempfile()?, tempfile::tempfile()?);
+    input.write_all(wasm)?;
+    input.rewind()?;
+    // This path still names the running program after an upgrade has replaced its file.
+    let program = if cfg!(target_os = "linux") { "/proc/self/exe".into() } else { std::env::current_exe()? };
+    let mut command = Command::new(program);
+    command.arg(REQUEST).process_group(0).stdin(input).stdout(output.try_clone()?).stderr(complaint.try_clone()?);
+    let mut child = command.spawn().context("cannot start the compiler")?;
+    let status = loop {
+        if let Some(status) = child.try_wait()? {
+            break status;
+        }
+        if interrupt::sleep(Duration::from_millis(5)).is_err() || deadline.has_passed() {
+            child.kill()?;
+            child.wait()?;
+            return interrupt::check().map(|()| None);
+        }
+    };
+    let file = if status.success() { &mut output } else { &mut complaint };
+    let mut bytes = Vec::new();
+    file.rewind()?;
+    file.read_to_end(&mut bytes)?;
+    let message = || text::one_line(&String::from_utf8_lossy(&bytes), 500);
+    match status.code() {
+        Some(0) => Ok(Some(bytes)),
+        Some(_) => bail!("{}", message()),
+        None => bail!("the compiler died ({status}); it may use {} of memory. {}", bytesize::ByteSize(MAX_COMPILER_MEMORY), message()),
+    }
+}
