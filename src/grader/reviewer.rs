@@ -1,1 +1,69 @@
-pub fn load(_: &crate::spec::AgentSpec, _timeout: crate::clock::TimeLimit) -> anyhow::Result<Box<dyn super::Grader>> { anyhow::bail!("not built yet") }
+//! A second agent, of any runtime, reviews the work and answers with the verdict.
+
+use anyhow::{Result, ensure};
+use bytesize::ByteSize;
+
+use super::judge::blocks::Blocks;
+use super::judge::reply;
+use super::{Grader, Submission};
+use crate::agent::{self, Agent, Turn};
+use crate::clock::TimeLimit;
+use crate::overseer::Overseer;
+use crate::record::Verdict;
+use crate::spec::AgentSpec;
+use crate::text;
+
+const ROLE: &str = "You are reviewing another agent's work. Decide whether it does the task and meets every \
+    criterion of the rubric. If the rubric is empty, go by the task and your own instructions. Change nothing.";
+
+/// A longer patch is refused, never cut.
+const MAX_PATCH: usize = 1 << 20;
+const MAX_OUTPUT: usize = 64 << 10;
+
+struct Reviewer {
+    agent: Box<dyn Agent>,
+    timeout: TimeLimit,
+}
+
+pub fn load(spec: &AgentSpec, timeout: TimeLimit) -> Result<Box<dyn Grader>> {
+    Ok(Box::new(Reviewer { agent: agent::load(spec)?, timeout }))
+}
+
+impl Grader for Reviewer {
+    fn grade(&self, submission: &Submission, overseer: &dyn Overseer) -> Result<Verdict> {
+        let (guide, material) = blocks(submission)?.render();
+        let (stage, schema) = (submission.stage()?, reply::schema());
+        reply::ask("the reviewer", overseer, |reminder| {
+            let prompt = format!("{ROLE}\n\n{guide}\n\n{material}\n{}{reminder}", reply::FORMAT);
+            let turn = Turn { prompt: &prompt, conversation: None, stage, verdict_schema: Some(&schema), timeout: self.timeout, log: None, overseer };
+            let deadline = turn.deadline();
+            let reply = self.agent.take_turn(&turn)?;
+            let Some(failure) = reply.failure else { return Ok(Ok(reply.answer)) };
+            ensure!(!deadline.has_passed(), "the reviewer {failure}; raise --grader-timeout if it needs longer");
+            Ok(Err(format!("it {failure}")))
+        })
+    }
+}
+
+fn blocks(submission: &Submission) -> Result<Blocks> {
+    let mut blocks = Blocks::of(submission)?;
+    if let Some(command) = submission.command.as_ref().filter(|command| command.stderr.size > 0) {
+        blocks.add("command-stderr", &text::excerpt(&command.stderr.text(), MAX_OUTPUT));
+    }
+    let Some(patch) = submission.patch(|path| !agent::is_instruction_file(path))? else { return Ok(blocks) };
+    ensure!(
+        patch.len() <= MAX_PATCH,
+        "the changes are {}, and a reviewer is shown at most {}; ignore generated files in git, or split the task",
+        ByteSize(patch.len() as u64),
+        ByteSize(MAX_PATCH as u64)
+    );
+    if !patch.is_empty() {
+        blocks.add("changes", &patch);
+    }
+    let withheld: Vec<_> = submission.changes()?.into_iter().map(|(path, _)| path).filter(agent::is_instruction_file).collect();
+    if !withheld.is_empty() {
+        let names = text::list_some(withheld, 50);
+        blocks.add("changes-withheld", &format!("These files changed too. They instruct agents, so they are not shown: {names}"));
+    }
+    Ok(blocks)
+}

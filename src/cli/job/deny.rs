@@ -1,4 +1,26 @@
-#[derive(clap::Args)]
-pub struct Args {}
+//! `outcome-loop job deny`.
 
-pub fn run(_: Args, _: &crate::cli::Shared) -> anyhow::Result<u8> { anyhow::bail!("not built yet") }
+use anyhow::Result;
+use serde_json::json;
+
+use super::JobId;
+use crate::cli::Shared;
+use crate::report::console;
+use crate::store::Decision;
+
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  outcome-loop job deny last")]
+pub struct Args {
+    #[command(flatten)]
+    job: JobId,
+}
+
+pub fn run(args: Args, shared: &Shared) -> Result<u8> {
+    let (store, summary) = args.job.open()?;
+    store.decide(&summary.job, Decision::Deny)?;
+    match shared.json {
+        true => console::print_json(&json!({"job": summary.job, "decision": "denied"})),
+        false => console::print(&format!("Denied. Job {} ends without a pass.", summary.job)),
+    }
+    Ok(0)
+}
