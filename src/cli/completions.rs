@@ -1,4 +1,28 @@
-#[derive(clap::Args)]
-pub struct Args {}
+//! `outcome-loop completions`.
 
-pub fn run(_: Args, _: &crate::cli::Shared) -> anyhow::Result<u8> { anyhow::bail!("not built yet") }
+use anyhow::Result;
+use clap::CommandFactory;
+use clap_complete::Shell;
+
+use super::{Arguments, Shared};
+use crate::report::console;
+
+const EXAMPLES: &str = "\
+Examples:
+  outcome-loop completions bash > ~/.local/share/bash-completion/completions/outcome-loop
+  outcome-loop completions zsh > ~/.zfunc/_outcome-loop     # a folder in $fpath
+  outcome-loop completions fish > ~/.config/fish/completions/outcome-loop.fish";
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// The shell to write them for
+    shell: Shell,
+}
+
+pub fn run(args: Args, _: &Shared) -> Result<u8> {
+    let mut script = Vec::new();
+    clap_complete::generate(args.shell, &mut Arguments::command(), "outcome-loop", &mut script);
+    console::print_content(&script);
+    Ok(0)
+}
