@@ -1,4 +1,112 @@
-#[derive(clap::Args)]
-pub struct Args {}
+//! `outcome-loop job list`.
 
-pub fn run(_: Args, _: &crate::cli::Shared) -> anyhow::Result<u8> { anyhow::bail!("not built yet") }
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::builder::PossibleValuesParser;
+
+use crate::cli::Shared;
+use crate::record::Status;
+use crate::report::console;
+use crate::report::trace::{Glance, table};
+use crate::store::{Filter, Store};
+use crate::workspace::git;
+
+const TABLE_ROWS: u32 = 50;
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  outcome-loop job list --project --status stuck
+  outcome-loop job list --finding outcome_not_met --json")]
+pub struct Args {
+    /// Only jobs with this status
+    #[arg(long, value_parser = PossibleValuesParser::new(Status::NAMES))]
+    status: Option<String>,
+    /// Only jobs with this finding, such as protected_change_refused
+    #[arg(long, value_name = "CODE")]
+    finding: Option<String>,
+    /// Only jobs of this agent: its whole name, or the part before the colon
+    #[arg(long)]
+    agent: Option<String>,
+    /// Only jobs of the project that holds DIR, or the current folder
+    #[arg(long, value_name = "DIR", num_args = 0..=1, default_missing_value = ".")]
+    project: Option<PathBuf>,
+    /// List at most N jobs [default: 50; all with --json]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    limit: Option<u32>,
+    /// List every job that fits
+    #[arg(long, conflicts_with = "limit")]
+    all: bool,
+    /// Also list each job's candidates
+    #[arg(long)]
+    with_candidates: bool,
+}
+
+pub fn run(args: Args, shared: &Shared) -> Result<u8> {
+    let Args { status, finding, agent, project, limit, all, with_candidates } = args;
+    let project = project.map(|folder| project_of(folder, shared)).transpose()?;
+    let filter = Filter { status, finding, agent, project, limit, candidates: with_candidates, skip: 0 };
+    let store = Store::open()?;
+    if shared.json {
+        print_array(&store, &filter, shared.no_content)?;
+    } else {
+        print_table(&store, filter, all, shared.no_content)?;
+    }
+    Ok(0)
+}
+
+/// The folder need not exist: jobs outlive their projects.
+fn project_of(typed: PathBuf, shared: &Shared) -> Result<String> {
+    let folder = shared.path(typed)?;
+    let root = folder.canonicalize().map_or(folder, |real| git::project_root(&real));
+    Ok(root.display().to_string())
+}
+
+fn print_array(store: &Store, filter: &Filter, no_content: bool) -> Result<()> {
+    if no_content {
+        let mut summaries = store.list(filter)?;
+        summaries.iter_mut().for_each(|summary| summary.hide_content());
+        console::print_json(&summaries);
+    } else {
+        console::print_json_text(&store.list_json(filter)?);
+    }
+    Ok(())
+}
+
+fn print_table(store: &Store, mut filter: Filter, all: bool, no_content: bool) -> Result<()> {
+    let is_capped = !all && filter.limit.is_none();
+    if is_capped {
+        filter.limit = Some(TABLE_ROWS + 1);
+    }
+    let mut summaries = store.list(&filter)?;
+    if summaries.is_empty() {
+        console::say(match filter.narrows() {
+            true => "No job fits these filters.",
+            false => "No jobs yet. Start one with: outcome-loop \"COMMAND\"",
+        });
+        return Ok(());
+    }
+    let has_more = is_capped && summaries.drain(summaries.len().min(TABLE_ROWS as usize)..).count() > 0;
+    let rows: Vec<_> = summaries.into_iter().map(|summary| row(&Glance::new(summary, !no_content))).collect();
+    let heading = ["JOB", "STATUS", "ROUNDS", "STARTED", "TIME", "COST", "PROJECT", "WHAT", "WARNINGS"];
+    console::print(&table::lines(heading, &rows).join("\n"));
+    if has_more {
+        console::say(&format!("These are the newest {TABLE_ROWS}; --all lists the rest."));
+    }
+    Ok(())
+}
+
+fn row(job: &Glance) -> [String; 9] {
+    [
+        job.0.job.clone(),
+        job.0.status.to_string(),
+        job.rounds(),
+        job.age(),
+        job.time(),
+        job.cost(),
+        job.project(),
+        job.title(40),
+        job.warnings().join(", "),
+    ]
+}

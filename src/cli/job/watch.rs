@@ -1,4 +1,49 @@
-#[derive(clap::Args)]
-pub struct Args {}
+//! `outcome-loop job watch`.
 
-pub fn run(_: Args, _: &crate::cli::Shared) -> anyhow::Result<u8> { anyhow::bail!("not built yet") }
+use anyhow::Result;
+
+use super::JobId;
+use crate::cli::Shared;
+use crate::process::interrupt;
+use crate::record::EventKind;
+use crate::report::live::Live;
+use crate::report::trace::Follower;
+use crate::report::{console, ending};
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+It shows the job from its start, and ends with the job's exit code. Ctrl-C leaves the job running.
+
+Examples:
+  outcome-loop job watch last
+  outcome-loop job watch last --stream --no-content")]
+pub struct Args {
+    #[command(flatten)]
+    job: JobId,
+    /// Print events as JSON lines, as --json does here
+    #[arg(long)]
+    stream: bool,
+}
+
+pub fn run(args: Args, shared: &Shared) -> Result<u8> {
+    let (store, summary) = args.job.open()?;
+    let live = (!args.stream && !shared.json).then(|| Live::new(shared.no_content));
+    let mut follower = Follower::new(store, summary.job.clone(), !shared.no_content);
+    loop {
+        for event in follower.poll()? {
+            match &live {
+                Some(live) => live.show(&event),
+                None => console::print_json(&event),
+            }
+            if let EventKind::JobFinished { result } = &event.kind
+                && event.job == summary.job
+            {
+                if live.is_some() {
+                    ending::print(result);
+                }
+                return Ok(result.summary.status.exit_code());
+            }
+        }
+        interrupt::sleep(Follower::PAUSE)?;
+    }
+}
