@@ -86,7 +86,8 @@ pub fn elapsed_ms(since: Instant) -> u64 {
 
 /// `2026-01-02T03:04:05Z`.
 pub fn timestamp(ms: u64) -> String {
-    humantime::format_rfc3339_seconds(SystemTime::UNIX_EPOCH + Duration::from_millis(ms)).to_string()
+    humantime::format_rfc3339_seconds(SystemTime::UNIX_EPOCH + Duration::from_millis(ms))
+        .to_string()
 }
 
 /// `12ms`, `3.4s` or `5m 6s`.

@@ -21,7 +21,8 @@ pub fn user_home() -> Option<PathBuf> {
 }
 
 pub fn state() -> Result<PathBuf> {
-    from_env("OUTCOME_LOOP_HOME").map_or_else(|| Ok(platform()?.data_dir().join("outcome-loop")), Ok)
+    from_env("OUTCOME_LOOP_HOME")
+        .map_or_else(|| Ok(platform()?.data_dir().join("outcome-loop")), Ok)
 }
 
 pub fn cache() -> Result<PathBuf> {
@@ -55,7 +56,9 @@ pub fn own(path: &Path) -> Result<PathBuf> {
 /// Creates a private folder and returns its real path.
 pub fn create(path: &Path) -> Result<PathBuf> {
     let created = DirBuilder::new().recursive(true).mode(0o700).create(path);
-    created.and_then(|()| path.canonicalize()).with_context(|| format!("cannot create {}", path.display()))
+    created
+        .and_then(|()| path.canonicalize())
+        .with_context(|| format!("cannot create {}", path.display()))
 }
 
 /// The folders in which any program expects to write temporary files.

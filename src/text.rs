@@ -110,7 +110,8 @@ pub fn count(number: impl TryInto<u64>, noun: &str) -> String {
 /// The candidate that `word` most resembles.
 pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let likeness = |candidate: &str| {
-        strsim::jaro_winkler(word, candidate) + strsim::normalized_damerau_levenshtein(word, candidate)
+        strsim::jaro_winkler(word, candidate)
+            + strsim::normalized_damerau_levenshtein(word, candidate)
     };
     candidates.into_iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
 }

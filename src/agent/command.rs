@@ -24,7 +24,10 @@ impl Agent for CommandAgent {
         turn.log(&finished.log.text())?;
         // Only an agent file's answer is graded; a fixer may print what it likes.
         let answer = match self.spec.file {
-            Some(_) => String::from_utf8_lossy(finished.stdout.whole().context("the agent's answer is too long")?).into_owned(),
+            Some(_) => String::from_utf8_lossy(
+                finished.stdout.whole().context("the agent's answer is too long")?,
+            )
+            .into_owned(),
             None => finished.stdout.text(),
         };
         let failure = (!finished.succeeded()).then(|| finished.ending(turn.timeout));

@@ -25,6 +25,8 @@ pub fn load(spec: &AgentSpec) -> Result<Box<dyn Agent>> {
         AgentKind::Cli { .. } => coding::load(spec),
         AgentKind::Chat(model) => chat::load(spec, model),
         AgentKind::Sdk { .. } => sdk::load(spec),
-        AgentKind::None | AgentKind::Caller => bail!("`{}` is not an agent that can be run", spec.name),
+        AgentKind::None | AgentKind::Caller => {
+            bail!("`{}` is not an agent that can be run", spec.name)
+        }
     }
 }

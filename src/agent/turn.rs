@@ -70,7 +70,12 @@ impl Turn<'_> {
 
     /// The agent's program, confined, with its deadline and variables, and the prompt on stdin.
     /// It may also write `state`, where it keeps its login.
-    pub fn child(&self, agent: &AgentSpec, state: &[PathBuf], arguments: &[impl AsRef<OsStr>]) -> Result<Child> {
+    pub fn child(
+        &self,
+        agent: &AgentSpec,
+        state: &[PathBuf],
+        arguments: &[impl AsRef<OsStr>],
+    ) -> Result<Child> {
         let state = [state, &agent.state].concat();
         let prompt = self.instructed_prompt(agent)?;
         Ok(self

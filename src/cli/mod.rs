@@ -90,7 +90,10 @@ pub fn main() -> ExitCode {
         Ok(arguments) => (arguments.shared.clone(), dispatch(arguments, &words)),
         Err(error) if error.use_stderr() && words.iter().any(|word| word == "--json") => {
             let message = error.render().to_string();
-            (Shared { json: true, ..Shared::default() }, Err(Halt::invalid(message.trim().trim_start_matches("error: "))))
+            (
+                Shared { json: true, ..Shared::default() },
+                Err(Halt::invalid(message.trim().trim_start_matches("error: "))),
+            )
         }
         Err(error) => error.exit(),
     };
@@ -126,7 +129,9 @@ fn refuse_misplaced_flags(words: &[OsString]) -> Result<()> {
     let mut before = words.iter().skip(1).take_while(|word| !is_subcommand(word));
     let is_job_flag = |word: &&OsString| {
         let name = word.to_str().and_then(|word| word.strip_prefix("--")?.split('=').next());
-        command.get_arguments().any(|flag| name.is_some() && flag.get_long() == name && !flag.is_global_set())
+        command
+            .get_arguments()
+            .any(|flag| name.is_some() && flag.get_long() == name && !flag.is_global_set())
     };
     match before.find(is_job_flag) {
         Some(flag) => Err(Halt::invalid(format!("put {} after the subcommand", flag.display()))),

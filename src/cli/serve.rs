@@ -28,7 +28,9 @@ pub fn run(args: Args, shared: &Shared) -> Result<u8> {
         console::print_json(&serde_json::json!({"owner": owner, "viewer": viewer}));
     } else {
         console::print(&format!("Owner:  {owner}\nViewer: {viewer}"));
-        console::say("The viewer's link shows no content and can't approve. Ctrl-C stops the server.");
+        console::say(
+            "The viewer's link shows no content and can't approve. Ctrl-C stops the server.",
+        );
     }
     server.run()?;
     Ok(0)

@@ -29,7 +29,10 @@ impl Shared {
     /// The real path of the folder in which the user stands.
     pub fn directory(&self) -> Result<PathBuf> {
         let typed = self.directory.as_deref().unwrap_or(Path::new("."));
-        typed.canonicalize().with_context(|| format!("cannot enter {}", typed.display())).map_err(Halt::blame_input)
+        typed
+            .canonicalize()
+            .with_context(|| format!("cannot enter {}", typed.display()))
+            .map_err(Halt::blame_input)
     }
 
     /// A path as the user typed it, made absolute.
@@ -39,7 +42,8 @@ impl Shared {
 
     /// Reads the configuration, and says what in it was ignored.
     pub fn layers(&self, flags: Settings, trust: Trust) -> Result<Layers> {
-        let layers = Layers::load(flags, &self.directory()?, self.config.as_deref(), trust).map_err(Halt::blame_input)?;
+        let layers = Layers::load(flags, &self.directory()?, self.config.as_deref(), trust)
+            .map_err(Halt::blame_input)?;
         layers.take_notices().iter().for_each(|notice| console::warning(notice));
         Ok(layers)
     }

@@ -16,9 +16,15 @@ pub struct ExitCode;
 
 impl Grader for ExitCode {
     fn grade(&self, submission: &Submission, _: &dyn Overseer) -> Result<Verdict> {
-        let command = submission.command.as_ref().context("`exit_code` needs a command, and none ran; use `command:CMD`")?;
+        let command = submission
+            .command
+            .as_ref()
+            .context("`exit_code` needs a command, and none ran; use `command:CMD`")?;
         let passed = command.exit_code == 0 && command.abnormal.is_none();
-        Ok(Verdict::decided(passed, if passed { Vec::new() } else { vec![format!("the command {}", command.ending())] }))
+        Ok(Verdict::decided(
+            passed,
+            if passed { Vec::new() } else { vec![format!("the command {}", command.ending())] },
+        ))
     }
 }
 
@@ -50,6 +56,9 @@ impl Grader for Command {
         }
         let output = text::excerpt(finished.log.text().trim_end(), MAX_REASON);
         let ending = format!("`{}` {}", self.script, finished.ending(self.timeout));
-        Ok(Verdict::decided(false, [output, ending].into_iter().filter(|reason| !reason.is_empty()).collect()))
+        Ok(Verdict::decided(
+            false,
+            [output, ending].into_iter().filter(|reason| !reason.is_empty()).collect(),
+        ))
     }
 }

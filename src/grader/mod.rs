@@ -42,19 +42,27 @@ impl Check {
         let timeout = spec.timeout.unwrap_or(step_timeout);
         let grader: Result<Box<dyn Grader>> = match &spec.kind {
             GraderKind::ExitCode => Ok(Box::new(command::ExitCode)),
-            GraderKind::Command(script) => Ok(Box::new(command::Command { script: script.clone(), timeout })),
-            GraderKind::Wasi(wasi) => wasm::WasiGrader::load(spec, wasi).map(|grader| Box::new(grader) as _),
-            GraderKind::Judge { model, read_files } => judge::load(model, *read_files, spec.timeout),
+            GraderKind::Command(script) => {
+                Ok(Box::new(command::Command { script: script.clone(), timeout }))
+            }
+            GraderKind::Wasi(wasi) => {
+                wasm::WasiGrader::load(spec, wasi).map(|grader| Box::new(grader) as _)
+            }
+            GraderKind::Judge { model, read_files } => {
+                judge::load(model, *read_files, spec.timeout)
+            }
             GraderKind::Codex(agent) => codex::load(agent, timeout),
             GraderKind::Reviewer(agent) => reviewer::load(agent, timeout),
         };
-        let grader = grader.with_context(|| format!("grader `{}`", crate::text::one_line(&spec.name, 80)))?;
+        let grader = grader
+            .with_context(|| format!("grader `{}`", crate::text::one_line(&spec.name, 80)))?;
         Ok(Self { spec: spec.clone(), grader })
     }
 
     /// Loads `specs` in the order in which they run: those that use a model come last.
     pub fn load_all(specs: &[GraderSpec], step_timeout: TimeLimit) -> Result<Vec<Self>> {
-        let mut checks: Vec<_> = specs.iter().map(|spec| Self::load(spec, step_timeout)).collect::<Result<_>>()?;
+        let mut checks: Vec<_> =
+            specs.iter().map(|spec| Self::load(spec, step_timeout)).collect::<Result<_>>()?;
         checks.sort_by_key(|check| check.spec.uses_model());
         Ok(checks)
     }
@@ -62,7 +70,8 @@ impl Check {
     /// Whether it should run, given the verdicts so far. A model is asked only about work that
     /// has passed everything before it.
     pub fn is_due(&self, earlier: &[Verdict]) -> bool {
-        !self.spec.uses_model() || earlier.iter().all(|verdict| verdict.result == crate::record::Outcome::Pass)
+        !self.spec.uses_model()
+            || earlier.iter().all(|verdict| verdict.result == crate::record::Outcome::Pass)
     }
 
     pub fn prepare(&self, overseer: &dyn Overseer) -> Result<()> {
@@ -75,7 +84,11 @@ impl Check {
         let start = Instant::now();
         let mut verdict = match prepared.and_then(|()| self.grader.grade(submission, overseer)) {
             Ok(verdict) => verdict,
-            Err(error) if matches!(Halt::from_error(&error).status, Status::Error | Status::Invalid) => Verdict::error(&error),
+            Err(error)
+                if matches!(Halt::from_error(&error).status, Status::Error | Status::Invalid) =>
+            {
+                Verdict::error(&error)
+            }
             Err(error) => return Err(error),
         };
         verdict.reasons.iter_mut().for_each(|reason| *reason = secrets::masked(reason));

@@ -35,11 +35,22 @@ impl Grader for Reviewer {
         let (stage, schema) = (submission.stage()?, reply::schema());
         reply::ask("the reviewer", overseer, |reminder| {
             let prompt = format!("{ROLE}\n\n{guide}\n\n{material}\n{}{reminder}", reply::FORMAT);
-            let turn = Turn { prompt: &prompt, conversation: None, stage, verdict_schema: Some(&schema), timeout: self.timeout, log: None, overseer };
+            let turn = Turn {
+                prompt: &prompt,
+                conversation: None,
+                stage,
+                verdict_schema: Some(&schema),
+                timeout: self.timeout,
+                log: None,
+                overseer,
+            };
             let deadline = turn.deadline();
             let reply = self.agent.take_turn(&turn)?;
             let Some(failure) = reply.failure else { return Ok(Ok(reply.answer)) };
-            ensure!(!deadline.has_passed(), "the reviewer {failure}; raise --grader-timeout if it needs longer");
+            ensure!(
+                !deadline.has_passed(),
+                "the reviewer {failure}; raise --grader-timeout if it needs longer"
+            );
             Ok(Err(format!("it {failure}")))
         })
     }
@@ -50,7 +61,9 @@ fn blocks(submission: &Submission) -> Result<Blocks> {
     if let Some(command) = submission.command.as_ref().filter(|command| command.stderr.size > 0) {
         blocks.add("command-stderr", &text::excerpt(&command.stderr.text(), MAX_OUTPUT));
     }
-    let Some(patch) = submission.patch(|path| !agent::is_instruction_file(path))? else { return Ok(blocks) };
+    let Some(patch) = submission.patch(|path| !agent::is_instruction_file(path))? else {
+        return Ok(blocks);
+    };
     ensure!(
         patch.len() <= MAX_PATCH,
         "the changes are {}, and a reviewer is shown at most {}; ignore generated files in git, or split the task",
@@ -60,10 +73,20 @@ fn blocks(submission: &Submission) -> Result<Blocks> {
     if !patch.is_empty() {
         blocks.add("changes", &patch);
     }
-    let withheld: Vec<_> = submission.changes()?.into_iter().map(|(path, _)| path).filter(agent::is_instruction_file).collect();
+    let withheld: Vec<_> = submission
+        .changes()?
+        .into_iter()
+        .map(|(path, _)| path)
+        .filter(agent::is_instruction_file)
+        .collect();
     if !withheld.is_empty() {
         let names = text::list_some(withheld, 50);
-        blocks.add("changes-withheld", &format!("These files changed too. They instruct agents, so they are not shown: {names}"));
+        blocks.add(
+            "changes-withheld",
+            &format!(
+                "These files changed too. They instruct agents, so they are not shown: {names}"
+            ),
+        );
     }
     Ok(blocks)
 }

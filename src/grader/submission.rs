@@ -86,7 +86,9 @@ impl Submission {
         match &self.start {
             Start::Unknown => bail!(NO_START),
             Start::Commit(folder) => git::uncommitted_changes(folder).context(NO_START),
-            Start::Job { changeset, .. } => Ok(changeset.files().map(|(path, kind)| (path.clone(), kind)).collect()),
+            Start::Job { changeset, .. } => {
+                Ok(changeset.files().map(|(path, kind)| (path.clone(), kind)).collect())
+            }
         }
     }
 
@@ -120,7 +122,11 @@ impl Submission {
 }
 
 fn unignored_files(root: &Path) -> Vec<RelPath> {
-    let walk = ignore::WalkBuilder::new(root).hidden(false).require_git(false).filter_entry(|entry| entry.file_name() != ".git").build();
+    let walk = ignore::WalkBuilder::new(root)
+        .hidden(false)
+        .require_git(false)
+        .filter_entry(|entry| entry.file_name() != ".git")
+        .build();
     let files = walk.flatten().filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()));
     files.filter_map(|entry| entry.path().strip_prefix(root).ok().map(RelPath::new)).collect()
 }

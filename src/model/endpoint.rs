@@ -29,15 +29,18 @@ impl Endpoint {
             Provider::OpenAi => ("https://api.openai.com/v1/", &["OPENAI_BASE_URL"]),
             Provider::Anthropic => ("https://api.anthropic.com/", &["ANTHROPIC_BASE_URL"]),
             Provider::Ollama => ("http://localhost:11434/", &["OLLAMA_BASE_URL", "OLLAMA_HOST"]),
-            Provider::Gemini => {
-                ("https://generativelanguage.googleapis.com/", &["GEMINI_BASE_URL", "GOOGLE_GEMINI_BASE_URL"])
-            }
+            Provider::Gemini => (
+                "https://generativelanguage.googleapis.com/",
+                &["GEMINI_BASE_URL", "GOOGLE_GEMINI_BASE_URL"],
+            ),
         };
         let configured = model.base_url.clone().map(|url| ("base_url", url));
-        let chosen = configured.or_else(|| variables.iter().find_map(|name| Some((*name, variable(name)?))));
+        let chosen =
+            configured.or_else(|| variables.iter().find_map(|name| Some((*name, variable(name)?))));
         let (source, address) = chosen.unwrap_or(("", default.into()));
-        let url = parse(&address, source == "OLLAMA_HOST", model.provider)
-            .with_context(|| format!("{source} must be a URL that starts with http:// or https://"))?;
+        let url = parse(&address, source == "OLLAMA_HOST", model.provider).with_context(|| {
+            format!("{source} must be a URL that starts with http:// or https://")
+        })?;
         let is_custom = url.as_str() != default || model.provider == Provider::Ollama;
         let key_variable = model.provider.key_variable();
         let key = variable(&key_variable);
@@ -66,7 +69,11 @@ impl Endpoint {
 
     /// Some servers, such as Ollama's `/v1`, drop what exceeds their context and reply as usual.
     /// The only sign is that they count clearly fewer tokens than the prompt has words.
-    pub fn check_read_whole<'a>(&self, prompt: impl IntoIterator<Item = &'a str>, tokens: Option<Tokens>) -> Result<()> {
+    pub fn check_read_whole<'a>(
+        &self,
+        prompt: impl IntoIterator<Item = &'a str>,
+        tokens: Option<Tokens>,
+    ) -> Result<()> {
         let Some(Tokens { input, .. }) = tokens.filter(|_| self.is_custom) else { return Ok(()) };
         let words = prompt.into_iter().flat_map(str::split_whitespace).count() as u64;
         ensure!(
@@ -90,7 +97,10 @@ fn parse(address: &str, may_be_host: bool, provider: Provider) -> Option<Url> {
     .ok()?;
     let mut path = url.path().trim_end_matches('/');
     if provider != Provider::OpenAi {
-        path = ["/v1", "/v1beta"].iter().find_map(|version| path.strip_suffix(version)).unwrap_or(path);
+        path = ["/v1", "/v1beta"]
+            .iter()
+            .find_map(|version| path.strip_suffix(version))
+            .unwrap_or(path);
     }
     url.set_path(&format!("{path}/"));
     matches!(url.scheme(), "http" | "https").then_some(url)
@@ -102,9 +112,14 @@ mod tests {
 
     #[test]
     fn addresses_are_read_as_each_provider_writes_them() {
-        let read = |address, may_be_host, provider| parse(address, may_be_host, provider).map(String::from);
+        let read = |address, may_be_host, provider| {
+            parse(address, may_be_host, provider).map(String::from)
+        };
         assert_eq!(read("http://h/v1", false, Provider::OpenAi).unwrap(), "http://h/v1/");
-        assert_eq!(read("http://h/proxy/v1/", false, Provider::Anthropic).unwrap(), "http://h/proxy/");
+        assert_eq!(
+            read("http://h/proxy/v1/", false, Provider::Anthropic).unwrap(),
+            "http://h/proxy/"
+        );
         assert_eq!(read("box", true, Provider::Ollama).unwrap(), "http://box:11434/");
         assert_eq!(read("[::1]:80", true, Provider::Ollama).unwrap(), "http://[::1]/");
         assert_eq!(read("localhost:8080", false, Provider::OpenAi), None);

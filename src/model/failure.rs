@@ -80,31 +80,49 @@ impl Rejection {
     /// Whether the model or its server takes no tools, at least in this kind of request.
     pub fn objects_to_tools(&self) -> bool {
         let message = self.message().to_lowercase();
-        matches!(self.status, 400 | 422 | 500) && (message.contains("tool") || message.contains("function calling"))
+        matches!(self.status, 400 | 422 | 500)
+            && (message.contains("tool") || message.contains("function calling"))
     }
 
     /// How long the provider asks us to wait.
     pub(super) fn wait(&self) -> Option<Duration> {
         let seconds = |text: &str| Duration::try_from_secs_f64(text.trim().parse().ok()?).ok();
-        let until = |text: &str| Some(httpdate::parse_http_date(text).ok()?.duration_since(SystemTime::now()).unwrap_or_default());
+        let until = |text: &str| {
+            Some(
+                httpdate::parse_http_date(text)
+                    .ok()?
+                    .duration_since(SystemTime::now())
+                    .unwrap_or_default(),
+            )
+        };
         let in_body = || {
             let body: Value = serde_json::from_str(&self.body).ok()?;
-            let delay = body["error"]["details"].as_array()?.iter().find_map(|detail| detail["retryDelay"].as_str())?;
+            let delay = body["error"]["details"]
+                .as_array()?
+                .iter()
+                .find_map(|detail| detail["retryDelay"].as_str())?;
             seconds(delay.strip_suffix('s')?)
         };
         let precise = self.retry_after_ms.as_deref().and_then(seconds).map(|wait| wait / 1000);
-        precise.or_else(|| self.retry_after.as_deref().and_then(|text| seconds(text).or_else(|| until(text)))).or_else(in_body)
+        precise
+            .or_else(|| {
+                self.retry_after.as_deref().and_then(|text| seconds(text).or_else(|| until(text)))
+            })
+            .or_else(in_body)
     }
 
     fn message(&self) -> String {
         let body: Value = serde_json::from_str(&self.body).unwrap_or_default();
-        let message = body["error"]["message"].as_str().or(body["error"].as_str()).unwrap_or(&self.body);
+        let message =
+            body["error"]["message"].as_str().or(body["error"].as_str()).unwrap_or(&self.body);
         text::one_line(&secrets::masked(message), 400)
     }
 
     pub(super) fn is_about_context(&self) -> bool {
         let message = self.message();
-        ["context length", "context size", "context window", "prompt is too long"].iter().any(|sign| message.contains(sign))
+        ["context length", "context size", "context window", "prompt is too long"]
+            .iter()
+            .any(|sign| message.contains(sign))
     }
 }
 
@@ -119,7 +137,8 @@ mod tests {
     use super::*;
 
     fn limited(body: &str, retry_after: Option<&str>, retry_after_ms: Option<&str>) -> Rejection {
-        let (retry_after, retry_after_ms) = (retry_after.map(Into::into), retry_after_ms.map(Into::into));
+        let (retry_after, retry_after_ms) =
+            (retry_after.map(Into::into), retry_after_ms.map(Into::into));
         Rejection { status: 429, body: body.into(), retry_after, retry_after_ms }
     }
 

@@ -11,7 +11,11 @@ use crate::process::secrets;
 use crate::spec::Provider;
 use crate::text;
 
-pub(super) async fn send(model: &Model, request: &ChatRequest, schema: Option<&Value>) -> Result<Completion, Failure> {
+pub(super) async fn send(
+    model: &Model,
+    request: &ChatRequest,
+    schema: Option<&Value>,
+) -> Result<Completion, Failure> {
     let (adapter, version) = match model.spec.provider {
         Provider::Anthropic => (AdapterKind::Anthropic, "v1/"),
         Provider::Gemini => (AdapterKind::Gemini, "v1beta/"),
@@ -34,10 +38,15 @@ pub(super) async fn send(model: &Model, request: &ChatRequest, schema: Option<&V
     let client = client.map_err(|error| Failure::Unusable(error.to_string()))?;
     match client.exec_chat(target, request.clone(), Some(&options)).await {
         Ok(response) => Ok(completion(response)),
-        Err(Error::ChatResponseGeneration { response_body, .. }) => Ok(Completion::unreadable(&response_body.to_string())),
+        Err(Error::ChatResponseGeneration { response_body, .. }) => {
+            Ok(Completion::unreadable(&response_body.to_string()))
+        }
         Err(Error::WebModelCall { webc_error, .. }) => match webc_error {
-            webc::Error::ResponseFailedStatus { status, body, headers } => Err(Failure::rejected(status, &headers, body)),
-            webc::Error::ResponseFailedNotJson { body, .. } | webc::Error::ResponseFailedInvalidJson { body, .. } => {
+            webc::Error::ResponseFailedStatus { status, body, headers } => {
+                Err(Failure::rejected(status, &headers, body))
+            }
+            webc::Error::ResponseFailedNotJson { body, .. }
+            | webc::Error::ResponseFailedInvalidJson { body, .. } => {
                 Ok(Completion::unreadable(&body))
             }
             webc::Error::Reqwest(error) => Err(error.into()),
@@ -49,11 +58,14 @@ pub(super) async fn send(model: &Model, request: &ChatRequest, schema: Option<&V
 
 fn completion(response: ChatResponse) -> Completion {
     let body = response.captured_raw_body.unwrap_or_default();
-    if response.content.is_empty() && response.stop_reason.is_none() && body["choices"][0].is_null() {
+    if response.content.is_empty() && response.stop_reason.is_none() && body["choices"][0].is_null()
+    {
         return Completion::unreadable(&body.to_string());
     }
-    let refusal = body["choices"][0]["message"]["refusal"].as_str().filter(|refusal| !refusal.is_empty());
-    let refusal = refusal.map(|refusal| format!("was refused: {}", text::one_line(&secrets::masked(refusal), 200)));
+    let refusal =
+        body["choices"][0]["message"]["refusal"].as_str().filter(|refusal| !refusal.is_empty());
+    let refusal = refusal
+        .map(|refusal| format!("was refused: {}", text::one_line(&secrets::masked(refusal), 200)));
     let count = |tokens: Option<i32>| u64::try_from(tokens?).ok();
     let output = count(response.usage.completion_tokens).unwrap_or(0);
     Completion {

@@ -40,8 +40,21 @@ pub struct Meter<'a> {
 
 impl<'a> Meter<'a> {
     /// `limit` is for all the calls together. Waiting for a decision doesn't count.
-    pub fn start(overseer: &'a dyn Overseer, caller: String, model: Option<&'a ModelSpec>, limit: TimeLimit) -> Self {
-        Self { overseer, caller, model, limit, deadline: limit.start(), retries: 0, waited: Duration::ZERO }
+    pub fn start(
+        overseer: &'a dyn Overseer,
+        caller: String,
+        model: Option<&'a ModelSpec>,
+        limit: TimeLimit,
+    ) -> Self {
+        Self {
+            overseer,
+            caller,
+            model,
+            limit,
+            deadline: limit.start(),
+            retries: 0,
+            waited: Duration::ZERO,
+        }
     }
 
     pub fn deadline(&self) -> Deadline {
@@ -97,17 +110,27 @@ impl<'a> Meter<'a> {
                 let summary = format!("{model} rejected the call{}", self.remedy(&rejection));
                 Err(anyhow!(rejection).context(summary))
             }
-            Failure::Unreachable(cause) => match self.back_off(&format!("cannot reach {model}"), None, MAX_RECONNECTS)? {
-                None => Ok(()),
-                Some(_) => bail!("cannot reach {model} ({}); check the server and its base URL", secrets::masked(&cause)),
-            },
+            Failure::Unreachable(cause) => {
+                match self.back_off(&format!("cannot reach {model}"), None, MAX_RECONNECTS)? {
+                    None => Ok(()),
+                    Some(_) => bail!(
+                        "cannot reach {model} ({}); check the server and its base URL",
+                        secrets::masked(&cause)
+                    ),
+                }
+            }
             Failure::TimedOut => Err(self.timed_out(&model)),
             Failure::Unusable(cause) => bail!("cannot use {model}: {}", secrets::masked(&cause)),
         }
     }
 
     /// Waits, or says why it won't.
-    fn back_off(&mut self, trouble: &str, asked: Option<Duration>, most: u32) -> Result<Option<String>> {
+    fn back_off(
+        &mut self,
+        trouble: &str,
+        asked: Option<Duration>,
+        most: u32,
+    ) -> Result<Option<String>> {
         let wait = asked.unwrap_or_else(|| jittered(FIRST_WAIT * 2u32.pow(self.retries)));
         let span = clock::span(wait.as_millis().try_into().unwrap_or(u64::MAX));
         if self.retries >= most {
@@ -135,12 +158,17 @@ impl<'a> Meter<'a> {
 
     fn timed_out(&self, model: &str) -> anyhow::Error {
         match self.model {
-            _ if self.overseer.deadline().has_passed() => anyhow!("the job's time ran out during a call to {model}"),
+            _ if self.overseer.deadline().has_passed() => {
+                anyhow!("the job's time ran out during a call to {model}")
+            }
             _ if self.deadline.has_passed() => anyhow!(
                 "{model} timed out after {}; raise --grader-timeout for a check, or --step-timeout for an agent",
                 self.limit
             ),
-            Some(spec) => anyhow!("{model} timed out after {}; raise its `timeout` under `models`", spec.timeout),
+            Some(spec) => anyhow!(
+                "{model} timed out after {}; raise its `timeout` under `models`",
+                spec.timeout
+            ),
             None => anyhow!("{model} timed out"),
         }
     }

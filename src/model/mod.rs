@@ -53,7 +53,12 @@ impl Model {
     }
 
     /// Gets one reply, waiting out rate limits and quotas. With a `schema`, it asks for such JSON.
-    pub fn complete(&self, request: &ChatRequest, schema: Option<&Value>, meter: &mut Meter) -> Result<Completion> {
+    pub fn complete(
+        &self,
+        request: &ChatRequest,
+        schema: Option<&Value>,
+        meter: &mut Meter,
+    ) -> Result<Completion> {
         loop {
             meter.admit()?;
             let start = Instant::now();
@@ -65,7 +70,8 @@ impl Model {
             match sent {
                 Ok(completion) => {
                     meter.record(&self.spec.name, completion.tokens, start)?;
-                    let prompt = request.messages.iter().flat_map(|message| message.content.texts());
+                    let prompt =
+                        request.messages.iter().flat_map(|message| message.content.texts());
                     self.endpoint.check_read_whole(prompt, completion.tokens)?;
                     return Ok(completion);
                 }
@@ -74,7 +80,11 @@ impl Model {
         }
     }
 
-    async fn send(&self, request: &ChatRequest, schema: Option<&Value>) -> Result<Completion, Failure> {
+    async fn send(
+        &self,
+        request: &ChatRequest,
+        schema: Option<&Value>,
+    ) -> Result<Completion, Failure> {
         match self.spec.provider {
             Provider::Ollama => ollama::send(self, request, schema).await,
             _ => hosted::send(self, request, schema).await,
@@ -97,7 +107,9 @@ impl Completion {
 
 /// What is wrong with a reply that ended for `reason`. A reason that is not known to be good is bad.
 fn flaw_of_ending(reason: &genai::chat::StopReason) -> Option<String> {
-    use genai::chat::StopReason::{Completed, ContentFilter, MaxTokens, Other, StopSequence, ToolCall};
+    use genai::chat::StopReason::{
+        Completed, ContentFilter, MaxTokens, Other, StopSequence, ToolCall,
+    };
     match reason {
         Completed(_) | ToolCall(_) | StopSequence(_) => None,
         Other(word) if word == "eos" || word == "eos_token" => None,

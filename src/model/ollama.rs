@@ -27,9 +27,14 @@ struct Message {
     tool_calls: Vec<Value>,
 }
 
-pub(super) async fn send(model: &Model, request: &ChatRequest, schema: Option<&Value>) -> Result<Completion, Failure> {
+pub(super) async fn send(
+    model: &Model,
+    request: &ChatRequest,
+    schema: Option<&Value>,
+) -> Result<Completion, Failure> {
     check_version(model).await?;
-    let mut post = model.http.post(model.endpoint.at("api/chat")).json(&body(model, request, schema));
+    let mut post =
+        model.http.post(model.endpoint.at("api/chat")).json(&body(model, request, schema));
     if let Some(key) = model.endpoint.own_key() {
         post = post.bearer_auth(key);
     }
@@ -47,10 +52,13 @@ async fn check_version(model: &Model) -> Result<(), Failure> {
     let response = model.http.get(model.endpoint.at("api/version")).send().await?;
     let said: Value = response.json().await.unwrap_or_default();
     let version = said["version"].as_str().unwrap_or_default();
-    let numbers: Vec<u32> = version.split(['.', '-']).map_while(|number| number.parse().ok()).collect();
+    let numbers: Vec<u32> =
+        version.split(['.', '-']).map_while(|number| number.parse().ok()).collect();
     if numbers.iter().any(|number| *number > 0) && numbers[..] < OLDEST_VERSION[..] {
         let version = crate::text::one_line(version, 40);
-        return Err(Failure::Unusable(format!("Ollama {version} cuts long prompts in silence; upgrade to 0.12.6 or later")));
+        return Err(Failure::Unusable(format!(
+            "Ollama {version} cuts long prompts in silence; upgrade to 0.12.6 or later"
+        )));
     }
     Ok(())
 }
@@ -61,7 +69,8 @@ fn body(model: &Model, request: &ChatRequest, schema: Option<&Value>) -> Value {
     let mut body = json!({"model": model.spec.name, "messages": messages, "stream": false, "truncate": false, "shift": false});
     if let Some(tools) = &request.tools {
         let functions = tools.iter().map(|tool| json!({"name": tool.name.as_str(), "description": tool.description, "parameters": tool.schema}));
-        body["tools"] = functions.map(|function| json!({"type": "function", "function": function})).collect();
+        body["tools"] =
+            functions.map(|function| json!({"type": "function", "function": function})).collect();
     }
     if let Some(schema) = schema {
         body["format"] = schema.clone();
@@ -78,7 +87,9 @@ fn wire_messages(message: &ChatMessage) -> Vec<Value> {
         return results.iter().map(|result| json!({"role": "tool", "tool_name": result.fn_name, "content": result.content})).collect();
     }
     let calls = message.content.tool_calls().into_iter();
-    let calls: Vec<_> = calls.map(|call| json!({"function": {"name": call.fn_name, "arguments": call.fn_arguments}})).collect();
+    let calls: Vec<_> = calls
+        .map(|call| json!({"function": {"name": call.fn_name, "arguments": call.fn_arguments}}))
+        .collect();
     let role = message.role.to_string().to_lowercase();
     vec![json!({"role": role, "content": message.content.texts().concat(), "tool_calls": calls})]
 }
@@ -97,6 +108,8 @@ fn completion(response: Response) -> Completion {
     Completion {
         message: ChatMessage::assistant(content),
         flaw: unfinished.or_else(|| flaw_of_ending(&response.done_reason?.into())),
-        tokens: response.prompt_eval_count.map(|input| Tokens { input, output: response.eval_count.unwrap_or(0) }),
+        tokens: response
+            .prompt_eval_count
+            .map(|input| Tokens { input, output: response.eval_count.unwrap_or(0) }),
     }
 }

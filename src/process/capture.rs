@@ -72,7 +72,10 @@ impl Captured {
         let head = String::from_utf8_lossy(&self.head);
         match self.dropped() {
             0 => head.into_owned(),
-            dropped => format!("{head}\n[… {dropped} bytes dropped …]\n{}", String::from_utf8_lossy(&self.tail)),
+            dropped => format!(
+                "{head}\n[… {dropped} bytes dropped …]\n{}",
+                String::from_utf8_lossy(&self.tail)
+            ),
         }
     }
 }

@@ -88,7 +88,9 @@ impl Child {
     /// The arguments that run `script` in the user's shell language.
     pub fn shell(script: impl Into<OsString>) -> Vec<OsString> {
         match &*BASH {
-            Some(bash) => vec![bash.into(), "-o".into(), "pipefail".into(), "-c".into(), script.into()],
+            Some(bash) => {
+                vec![bash.into(), "-o".into(), "pipefail".into(), "-c".into(), script.into()]
+            }
             None => vec!["sh".into(), "-c".into(), script.into()],
         }
     }
@@ -147,13 +149,16 @@ impl Child {
         let (lifeline_fd, report_fd) = (lifeline_end.as_raw_fd(), report_end.as_raw_fd());
         // SAFETY: `interpose` only makes system calls; it neither allocates nor locks.
         unsafe {
-            command.pre_exec(move || supervisor::interpose(&mut confinement, &directory, lifeline_fd, report_fd));
+            command.pre_exec(move || {
+                supervisor::interpose(&mut confinement, &directory, lifeline_fd, report_fd)
+            });
         }
         let spawned = command.spawn();
         drop((command, lifeline_end, report_end));
         let mut supervisor = spawned.map_err(|error| start_error(&program, error, &mut report))?;
 
-        let mut output = Output { pipes: [Some(stdout), Some(stderr)], finished: Finished::default(), watch };
+        let mut output =
+            Output { pipes: [Some(stdout), Some(stderr)], finished: Finished::default(), watch };
         let mut lifeline = Some(lifeline);
         let mut stop_by = Deadline::default();
         while !output.pump(Some(&report))?.report_ready {
@@ -178,7 +183,9 @@ impl Child {
             return Err(Halt::interrupted());
         }
         if reported.is_err() {
-            bail!("the process that supervised `{program}` was killed, so its children may still be running");
+            bail!(
+                "the process that supervised `{program}` was killed, so its children may still be running"
+            );
         }
         Ok(output.finish(ExitStatus::from_raw(i32::from_ne_bytes(status))))
     }
@@ -198,7 +205,8 @@ fn input_file(input: &[u8]) -> Result<Stdio> {
 fn start_error(program: &str, error: io::Error, report: &mut PipeReader) -> anyhow::Error {
     let mut said = Vec::new();
     let _ = report.read_to_end(&mut said);
-    match said.strip_prefix(supervisor::FAILED_STEP).and_then(|rest| rest.split(|b| *b == 0).next()) {
+    match said.strip_prefix(supervisor::FAILED_STEP).and_then(|rest| rest.split(|b| *b == 0).next())
+    {
         Some(step) => anyhow!("cannot {}: {error}", String::from_utf8_lossy(step)),
         None => anyhow!(error).context(format!("cannot start `{program}`")),
     }
@@ -220,9 +228,12 @@ impl Output<'_> {
     /// Reads what is ready. It waits a moment only while there is a report to wait for.
     fn pump(&mut self, report: Option<&PipeReader>) -> Result<Pumped> {
         let sources = [self.pipes[0].as_ref(), self.pipes[1].as_ref(), report];
-        let mut polled: Vec<_> = sources.iter().flatten().map(|pipe| PollFd::new(*pipe, PollFlags::IN)).collect();
+        let mut polled: Vec<_> =
+            sources.iter().flatten().map(|pipe| PollFd::new(*pipe, PollFlags::IN)).collect();
         match poll(&mut polled, Some(&if report.is_some() { POLL } else { Timespec::default() })) {
-            Err(rustix::io::Errno::INTR) => return Ok(Pumped { had_output: true, report_ready: false }),
+            Err(rustix::io::Errno::INTR) => {
+                return Ok(Pumped { had_output: true, report_ready: false });
+            }
             result => result?,
         };
         let mut events = polled.iter().map(|fd| !fd.revents().is_empty());

@@ -7,7 +7,18 @@ use serde::{Deserialize, Serialize};
 
 use super::supervisor::Failure;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum, schemars::JsonSchema)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    clap::ValueEnum,
+    schemars::JsonSchema,
+)]
 #[serde(rename_all = "kebab-case")]
 pub enum Isolation {
     /// `namespace` where it works, else `copy`
@@ -39,7 +50,10 @@ pub enum Access {
     ReadOnly,
     Hidden,
     /// Another folder appears here.
-    Shows { source: PathBuf, writable: bool },
+    Shows {
+        source: PathBuf,
+        writable: bool,
+    },
 }
 
 pub enum Confinement {
@@ -62,7 +76,9 @@ impl Confinement {
 
     /// Returns whether the supervisor is the first process of a pid namespace.
     pub fn before_supervisor(&mut self) -> Result<bool, Failure<'_>> {
-        use rustix::process::{DumpableBehavior, getpid, set_child_subreaper, set_dumpable_behavior};
+        use rustix::process::{
+            DumpableBehavior, getpid, set_child_subreaper, set_dumpable_behavior,
+        };
 
         use super::supervisor::step;
 
@@ -108,7 +124,10 @@ impl Confinement {
 /// this runs all of it.
 pub fn namespace_problem() -> Option<String> {
     let probe = || {
-        let rules = vec![(std::env::temp_dir().canonicalize()?, Access::Writable), (crate::dirs::scratch()?, Access::Hidden)];
+        let rules = vec![
+            (std::env::temp_dir().canonicalize()?, Access::Writable),
+            (crate::dirs::scratch()?, Access::Hidden),
+        ];
         let mut child = super::Child::new(&["/bin/sh", "-c", ":"], "/".as_ref()).uninterruptible();
         child.confinement = Confinement::namespace(rules, true)?;
         let finished = child.run()?;

@@ -8,7 +8,9 @@ use std::os::fd::{AsRawFd, OwnedFd};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use landlock::{ABI, AccessFs, BitFlags, Ruleset, RulesetAttr, RulesetCreatedAttr, Scope, path_beneath_rules};
+use landlock::{
+    ABI, AccessFs, BitFlags, Ruleset, RulesetAttr, RulesetCreatedAttr, Scope, path_beneath_rules,
+};
 
 use super::confine::Access;
 use super::supervisor::{Failure, step};
@@ -20,14 +22,17 @@ const ABI_USED: ABI = ABI::V3;
 pub fn ruleset(rules: &[(PathBuf, Access)]) -> Result<Option<OwnedFd>> {
     let signals = || Ruleset::default().scope(Scope::Signal);
     let everything = AccessFs::from_write(ABI_USED) | AccessFs::ReadFile;
-    let strict = landlock::Compatible::set_compatibility(signals()?, landlock::CompatLevel::HardRequirement);
+    let strict =
+        landlock::Compatible::set_compatibility(signals()?, landlock::CompatLevel::HardRequirement);
     let Some(ruleset) = strict.handle_access(everything).ok().filter(|_| !rules.is_empty()) else {
         return Ok(signals()?.create()?.into());
     };
-    let ruleset = landlock::Compatible::set_compatibility(ruleset, landlock::CompatLevel::BestEffort);
+    let ruleset =
+        landlock::Compatible::set_compatibility(ruleset, landlock::CompatLevel::BestEffort);
     let mut open = Vec::new();
     collect_unruled(Path::new("/"), rules, &mut open);
-    let readable = rules.iter().filter(|(_, access)| *access == Access::ReadOnly).map(|(path, _)| path);
+    let readable =
+        rules.iter().filter(|(_, access)| *access == Access::ReadOnly).map(|(path, _)| path);
     let ruleset = ruleset
         .create()?
         .add_rules(path_beneath_rules(open, everything))?
@@ -41,7 +46,8 @@ fn collect_unruled(path: &Path, rules: &[(PathBuf, Access)], open: &mut Vec<Path
     } else if !rules.iter().any(|(ruled, _)| ruled == path) {
         // A rule on a symlink would land on its target, which may be what we deny.
         let entries = path.read_dir().into_iter().flatten().flatten();
-        for entry in entries.filter(|entry| entry.file_type().is_ok_and(|kind| !kind.is_symlink())) {
+        for entry in entries.filter(|entry| entry.file_type().is_ok_and(|kind| !kind.is_symlink()))
+        {
             collect_unruled(&entry.path(), rules, open);
         }
     }

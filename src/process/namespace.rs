@@ -45,14 +45,18 @@ impl Namespace {
         let mut planned = BTreeMap::<PathBuf, Access>::new();
         for (path, access) in rules.into_iter().collect::<BTreeMap<_, _>>() {
             let above = path.ancestors().find_map(|parent| planned.get_key_value(parent));
-            let (outer, around) = above.map_or((Path::new("/"), &Access::ReadOnly), |(p, a)| (p, a));
+            let (outer, around) =
+                above.map_or((Path::new("/"), &Access::ReadOnly), |(p, a)| (p, a));
             if *around == access {
                 continue;
             }
             // A mount can be moved away by renaming a folder above it, unless that is a mount too.
             if *around == Access::Writable {
-                let between: Vec<_> = path.ancestors().skip(1).take_while(|parent| *parent != outer).collect();
-                planned.extend(between.into_iter().map(|parent| (parent.to_owned(), Access::Writable)));
+                let between: Vec<_> =
+                    path.ancestors().skip(1).take_while(|parent| *parent != outer).collect();
+                planned.extend(
+                    between.into_iter().map(|parent| (parent.to_owned(), Access::Writable)),
+                );
             }
             planned.insert(path, access);
         }
@@ -67,14 +71,23 @@ impl Namespace {
             let above = path.ancestors().skip(1).find_map(|parent| planned.get_key_value(parent));
             let mut create = Vec::new();
             if let Some((outer, Access::Hidden)) = above {
-                create = path.ancestors().take_while(|parent| parent != outer).map(c_path).collect::<Result<_>>()?;
+                create = path
+                    .ancestors()
+                    .take_while(|parent| parent != outer)
+                    .map(c_path)
+                    .collect::<Result<_>>()?;
                 create.reverse();
             }
             let source = source.map(|source| c_path(source)).transpose()?;
             mounts.push(Mount { target: c_path(path)?, source, writable, create, tree: None });
         }
         let (user, group) = (process::geteuid().as_raw(), process::getegid().as_raw());
-        Ok(Self { uid_map: format!("{user} {user} 1"), gid_map: format!("{group} {group} 1"), network, mounts })
+        Ok(Self {
+            uid_map: format!("{user} {user} 1"),
+            gid_map: format!("{group} {group} 1"),
+            network,
+            mounts,
+        })
     }
 
     /// Returns in the first process of the new pid namespace.
@@ -108,16 +121,22 @@ impl Namespace {
         let private = MountPropagationFlags::PRIVATE | MountPropagationFlags::REC;
         step("make the mounts private", mount::mount_change(c"/", private))?;
         // Sources are taken first, while they are still writable and nothing covers them.
-        let clone = OpenTreeFlags::OPEN_TREE_CLONE | OpenTreeFlags::OPEN_TREE_CLOEXEC | OpenTreeFlags::AT_RECURSIVE;
+        let clone = OpenTreeFlags::OPEN_TREE_CLONE
+            | OpenTreeFlags::OPEN_TREE_CLOEXEC
+            | OpenTreeFlags::AT_RECURSIVE;
         for Mount { source, tree, .. } in &mut self.mounts {
             *tree = source.as_deref().and_then(|source| mount::open_tree(CWD, source, clone).ok());
         }
-        step("make the file system read-only", make_read_only(libc::AT_FDCWD, c"/", libc::AT_RECURSIVE))?;
+        step(
+            "make the file system read-only",
+            make_read_only(libc::AT_FDCWD, c"/", libc::AT_RECURSIVE),
+        )?;
         for mount in &self.mounts {
             mount.attach().map_err(|error| Failure("mount ", &mount.target, error))?;
         }
         for empty in self.mounts.iter().filter(|mount| mount.source.is_none()) {
-            make_read_only(libc::AT_FDCWD, &empty.target, 0).map_err(|error| Failure("seal ", &empty.target, error))?;
+            make_read_only(libc::AT_FDCWD, &empty.target, 0)
+                .map_err(|error| Failure("seal ", &empty.target, error))?;
         }
         let flags = MountFlags::NOSUID | MountFlags::NODEV | MountFlags::NOEXEC;
         step("mount /proc", mount::mount(c"proc", c"/proc", c"proc", flags, None))
@@ -130,31 +149,64 @@ impl Mount {
             let _ = rustix::fs::mkdir(folder, Mode::RWXU);
         }
         if self.source.is_none() {
-            return Ok(mount::mount(c"tmpfs", &self.target, c"tmpfs", MountFlags::NOSUID, c"mode=0700")?);
+            return Ok(mount::mount(
+                c"tmpfs",
+                &self.target,
+                c"tmpfs",
+                MountFlags::NOSUID,
+                c"mode=0700",
+            )?);
         }
         let tree = self.tree.as_ref().ok_or(rustix::io::Errno::NOENT)?;
         if !self.writable {
             make_read_only(tree.as_raw_fd(), c"", libc::AT_EMPTY_PATH | libc::AT_RECURSIVE)?;
         }
-        Ok(mount::move_mount(tree, c"", CWD, &self.target, MoveMountFlags::MOVE_MOUNT_F_EMPTY_PATH)?)
+        Ok(mount::move_mount(
+            tree,
+            c"",
+            CWD,
+            &self.target,
+            MoveMountFlags::MOVE_MOUNT_F_EMPTY_PATH,
+        )?)
     }
 }
 
 fn write_to(path: &CStr, text: &str) -> rustix::io::Result<usize> {
-    rustix::io::write(rustix::fs::open(path, OFlags::WRONLY | OFlags::CLOEXEC, Mode::empty())?, text.as_bytes())
+    rustix::io::write(
+        rustix::fs::open(path, OFlags::WRONLY | OFlags::CLOEXEC, Mode::empty())?,
+        text.as_bytes(),
+    )
 }
 
 fn make_read_only(folder: RawFd, path: &CStr, flags: libc::c_int) -> io::Result<()> {
-    let attributes = libc::mount_attr { attr_set: libc::MOUNT_ATTR_RDONLY, attr_clr: 0, propagation: 0, userns_fd: 0 };
+    let attributes = libc::mount_attr {
+        attr_set: libc::MOUNT_ATTR_RDONLY,
+        attr_clr: 0,
+        propagation: 0,
+        userns_fd: 0,
+    };
     let size = size_of_val(&attributes);
     // SAFETY: the path is NUL-terminated, and the size is that of the struct.
-    let result = unsafe { libc::syscall(libc::SYS_mount_setattr, folder, path.as_ptr(), flags, &raw const attributes, size) };
+    let result = unsafe {
+        libc::syscall(
+            libc::SYS_mount_setattr,
+            folder,
+            path.as_ptr(),
+            flags,
+            &raw const attributes,
+            size,
+        )
+    };
     if result == 0 { Ok(()) } else { Err(io::Error::last_os_error()) }
 }
 
 /// Tests often talk to a server of their own, so even a child without network has loopback.
 fn raise_loopback() -> io::Result<()> {
-    let socket = rustix::net::socket(rustix::net::AddressFamily::INET, rustix::net::SocketType::DGRAM, None)?;
+    let socket = rustix::net::socket(
+        rustix::net::AddressFamily::INET,
+        rustix::net::SocketType::DGRAM,
+        None,
+    )?;
     // SAFETY: an all-zero `ifreq` is valid, and the call only reads it.
     let result = unsafe {
         let mut request: libc::ifreq = std::mem::zeroed();
@@ -169,13 +221,16 @@ fn raise_loopback() -> io::Result<()> {
 /// map root into a namespace of its own.
 pub fn drop_capabilities() -> Result<(), Failure<'static>> {
     let kept = CapabilitySet::SETFCAP;
-    for capability in (0..64).map(|bit| CapabilitySet::from_bits_retain(1 << bit)).filter(|c| *c != kept) {
+    for capability in
+        (0..64).map(|bit| CapabilitySet::from_bits_retain(1 << bit)).filter(|c| *c != kept)
+    {
         match thread::remove_capability_from_bounding_set(capability) {
             Err(rustix::io::Errno::INVAL) => break,
             result => step("drop capabilities", result)?,
         }
     }
-    let sets = CapabilitySets { effective: kept, permitted: kept, inheritable: CapabilitySet::empty() };
+    let sets =
+        CapabilitySets { effective: kept, permitted: kept, inheritable: CapabilitySet::empty() };
     step("drop capabilities", thread::set_capabilities(None, sets))?;
     step("forbid new privileges", thread::set_no_new_privs(true))
 }

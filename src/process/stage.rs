@@ -33,16 +33,40 @@ const CACHE_VARIABLES: [&str; 6] =
 
 /// All that a granted command inherits: enough to find and run toolchains, and no secrets.
 const SCRUBBED_VARIABLES: [&str; 22] = [
-    "PATH", "HOME", "USER", "LOGNAME", "LANG", "LC_ALL", "TZ", "XDG_CACHE_HOME", "CARGO_HOME",
-    "CARGO_TARGET_DIR", "RUSTUP_HOME", "RUSTUP_TOOLCHAIN", "VIRTUAL_ENV", "CONDA_PREFIX",
-    "PYENV_ROOT", "PYENV_VERSION", "GOROOT", "GOPATH", "GOCACHE", "GOMODCACHE", "JAVA_HOME", "NVM_DIR",
+    "PATH",
+    "HOME",
+    "USER",
+    "LOGNAME",
+    "LANG",
+    "LC_ALL",
+    "TZ",
+    "XDG_CACHE_HOME",
+    "CARGO_HOME",
+    "CARGO_TARGET_DIR",
+    "RUSTUP_HOME",
+    "RUSTUP_TOOLCHAIN",
+    "VIRTUAL_ENV",
+    "CONDA_PREFIX",
+    "PYENV_ROOT",
+    "PYENV_VERSION",
+    "GOROOT",
+    "GOPATH",
+    "GOCACHE",
+    "GOMODCACHE",
+    "JAVA_HOME",
+    "NVM_DIR",
 ];
 
 /// Created up front, since a child can't create them in a read-only home.
 static WRITABLE_CACHES: LazyLock<Vec<PathBuf>> = LazyLock::new(|| {
-    let mut paths: Vec<_> = CACHE_VARIABLES.iter().filter_map(|name| dirs::from_env(name)).collect();
+    let mut paths: Vec<_> =
+        CACHE_VARIABLES.iter().filter_map(|name| dirs::from_env(name)).collect();
     for (tool, variable, default, parts) in CACHES {
-        let Some(home) = dirs::from_env(variable).or_else(|| Some(dirs::user_home()?.join(default))) else { continue };
+        let Some(home) =
+            dirs::from_env(variable).or_else(|| Some(dirs::user_home()?.join(default)))
+        else {
+            continue;
+        };
         if home.exists() || which::which(tool).is_ok() {
             paths.extend(parts.iter().map(|part| home.join(part)));
         }
@@ -51,7 +75,10 @@ static WRITABLE_CACHES: LazyLock<Vec<PathBuf>> = LazyLock::new(|| {
             paths.extend(locks.into_iter().filter(|lock| lock.exists()));
         }
     }
-    paths.iter().filter_map(|path| dirs::create(path).or_else(|_| path.canonicalize()).ok()).collect()
+    paths
+        .iter()
+        .filter_map(|path| dirs::create(path).or_else(|_| path.canonicalize()).ok())
+        .collect()
 });
 
 /// What is the same for every child of a job.
@@ -78,7 +105,10 @@ pub struct Layout {
 #[derive(Clone, Copy)]
 pub enum Role<'a> {
     /// With the paths in which it keeps its login and state.
-    Agent { state: &'a [PathBuf], may_edit: bool },
+    Agent {
+        state: &'a [PathBuf],
+        may_edit: bool,
+    },
     /// The job's command or its set-up.
     Command,
     Grader,
@@ -117,13 +147,15 @@ impl Layout {
 /// Replaces whole paths only: `/a/app` is neither in `/a/app2` nor in `/b/a/app`.
 fn replace_path(text: &[u8], from: &Path, to: &Path) -> Vec<u8> {
     let (from, to) = (from.as_os_str().as_bytes(), to.as_os_str().as_bytes());
-    let in_name = |byte: &u8| byte.is_ascii_alphanumeric() || b"._-".contains(byte) || !byte.is_ascii();
+    let in_name =
+        |byte: &u8| byte.is_ascii_alphanumeric() || b"._-".contains(byte) || !byte.is_ascii();
     let (mut replaced, mut done) = (Vec::new(), 0);
     for start in text.find_iter(from).filter(|_| from != to) {
         let (before, end) = (&text[..start], start + from.len());
         let word = before.rsplit(|byte| !in_name(byte)).next().unwrap_or_default();
         // A flag may be glued to its path, as in `-I/a/app`.
-        let is_start = word.is_empty() || (word.starts_with(b"-") && !before[..start - word.len()].ends_with(b"/"));
+        let is_start = word.is_empty()
+            || (word.starts_with(b"-") && !before[..start - word.len()].ends_with(b"/"));
         if is_start && !text.get(end).is_some_and(in_name) {
             replaced.extend([&text[done..start], to].concat());
             done = end;
@@ -140,7 +172,8 @@ impl Stage {
 
     pub fn child(&self, role: Role, arguments: &[impl AsRef<OsStr>]) -> Result<Child> {
         let layout = &self.layout;
-        let arguments: Vec<_> = arguments.iter().map(|word| layout.relocate_os(word.as_ref())).collect();
+        let arguments: Vec<_> =
+            arguments.iter().map(|word| layout.relocate_os(word.as_ref())).collect();
         let directory = dirs::normalize(&layout.visible_root().join(&layout.subdirectory));
         let mut child = Child::new(&arguments, &directory);
         child.command.env_clear().env("PWD", directory).env("TMPDIR", &self.temp);
@@ -148,7 +181,13 @@ impl Stage {
             let passed = match role {
                 _ if name == "PWD" || name == "TMPDIR" => false,
                 // Set in git hooks, these would point a child's git at the user's repository.
-                _ if layout.isolation != Isolation::InPlace && ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"].iter().any(|git| name == *git) => false,
+                _ if layout.isolation != Isolation::InPlace
+                    && ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"]
+                        .iter()
+                        .any(|git| name == *git) =>
+                {
+                    false
+                }
                 Role::Granted => SCRUBBED_VARIABLES.iter().any(|allowed| name == *allowed),
                 Role::Grader => !layout.key_variables.iter().any(|key| name == **key),
                 Role::Agent { .. } | Role::Command => true,
@@ -158,7 +197,9 @@ impl Stage {
             }
         }
         child.confinement = match (layout.isolation, role) {
-            (Isolation::Namespace, _) => Confinement::namespace(self.mounts(role), !matches!(role, Role::Granted))?,
+            (Isolation::Namespace, _) => {
+                Confinement::namespace(self.mounts(role), !matches!(role, Role::Granted))?
+            }
             // Agents run bubblewrap, which fails under any file rule.
             (Isolation::Copy, Role::Agent { .. }) => Confinement::landlock(&[])?,
             (Isolation::Copy, _) => Confinement::landlock(&self.file_rules())?,
@@ -174,14 +215,22 @@ impl Stage {
             _ => (&[][..], true),
         };
         let covered = |path: &PathBuf| {
-            path.starts_with(&layout.project) || layout.private.iter().any(|private| path.starts_with(private))
+            path.starts_with(&layout.project)
+                || layout.private.iter().any(|private| path.starts_with(private))
         };
         let real = |paths: &[PathBuf]| -> Vec<PathBuf> {
-            paths.iter().filter_map(|path| path.canonicalize().ok()).filter(|path| !covered(path)).collect()
+            paths
+                .iter()
+                .filter_map(|path| path.canonicalize().ok())
+                .filter(|path| !covered(path))
+                .collect()
         };
         let mut guarded = layout.read_only.clone();
         guarded.extend(dirs::user_config().and_then(|file| Some(file.parent()?.to_owned())));
-        guarded.extend(env::split_paths(&env::var_os("PATH").unwrap_or_default()).filter(|dir| dir.is_absolute()));
+        guarded.extend(
+            env::split_paths(&env::var_os("PATH").unwrap_or_default())
+                .filter(|dir| dir.is_absolute()),
+        );
         let temp_folders = dirs::temp_folders();
         let groups = [
             (real(&Vec::from_iter(dirs::user_home())), Access::ReadOnly),
@@ -199,7 +248,9 @@ impl Stage {
             .collect();
         let shows = |source: &PathBuf, writable| Access::Shows { source: source.clone(), writable };
         rules.push((layout.project.clone(), shows(&layout.work, may_edit)));
-        rules.extend(layout.windows.iter().map(|(place, source)| (place.clone(), shows(source, false))));
+        rules.extend(
+            layout.windows.iter().map(|(place, source)| (place.clone(), shows(source, false))),
+        );
         rules
     }
 
@@ -208,12 +259,22 @@ impl Stage {
         let layout = &self.layout;
         // A rule would stop new files in every folder above its path, so none goes under a
         // folder that must take them.
-        let open: Vec<_> = dirs::temp_folders().into_iter().chain(WRITABLE_CACHES.clone()).chain(layout.writable.clone()).collect();
+        let open: Vec<_> = dirs::temp_folders()
+            .into_iter()
+            .chain(WRITABLE_CACHES.clone())
+            .chain(layout.writable.clone())
+            .collect();
         let private = layout.private.iter().map(|path| (path.clone(), Access::ReadOnly));
         let mut rules: Vec<_> = private.chain([(layout.project.clone(), Access::Hidden)]).collect();
         rules.retain(|(path, _)| !open.iter().any(|folder| path.starts_with(folder)));
         if rules.iter().any(|(path, _)| *path == layout.project) {
-            rules.extend(layout.windows.iter().filter(|(_, source)| source.starts_with(&layout.project)).map(|(_, source)| (source.clone(), Access::ReadOnly)));
+            rules.extend(
+                layout
+                    .windows
+                    .iter()
+                    .filter(|(_, source)| source.starts_with(&layout.project))
+                    .map(|(_, source)| (source.clone(), Access::ReadOnly)),
+            );
         }
         rules
     }
@@ -225,7 +286,8 @@ mod tests {
 
     #[test]
     fn only_whole_paths_are_replaced() {
-        let replaced = replace_path(b"/a/p /a/p2 /b/a/p -I/a/p/x '/a/p':/a/p", "/a/p".as_ref(), "/w".as_ref());
+        let replaced =
+            replace_path(b"/a/p /a/p2 /b/a/p -I/a/p/x '/a/p':/a/p", "/a/p".as_ref(), "/w".as_ref());
         assert_eq!(replaced.as_bstr(), "/w /a/p2 /b/a/p -I/w/x '/w':/w");
     }
 }

@@ -30,12 +30,20 @@ const LINGER_TICKS: u32 = 10;
 /// A failed set-up step: words that follow "cannot", a path, and the cause.
 pub struct Failure<'a>(pub &'a str, pub &'a CStr, pub io::Error);
 
-pub fn step<T, E: Into<io::Error>>(what: &'static str, result: Result<T, E>) -> Result<T, Failure<'static>> {
+pub fn step<T, E: Into<io::Error>>(
+    what: &'static str,
+    result: Result<T, E>,
+) -> Result<T, Failure<'static>> {
     result.map_err(|error| Failure(what, c"", error.into()))
 }
 
 /// Forks the supervisor off, and returns only in the process that goes on to `exec`.
-pub fn interpose(confinement: &mut Confinement, directory: &CStr, lifeline: RawFd, report: RawFd) -> io::Result<()> {
+pub fn interpose(
+    confinement: &mut Confinement,
+    directory: &CStr,
+    lifeline: RawFd,
+    report: RawFd,
+) -> io::Result<()> {
     set_signal_mask(true);
     let mut set_up = || {
         // With no controlling terminal, a child can neither read the user's keys nor get Ctrl-C.
@@ -48,7 +56,8 @@ pub fn interpose(confinement: &mut Confinement, directory: &CStr, lifeline: RawF
     };
     set_up().map_err(|Failure(.., error)| error)?;
     rustix::process::setpgid(None, None)?;
-    rustix::process::chdir(directory).map_err(|error| Failure("enter ", directory, error.into()).tell(report).2)?;
+    rustix::process::chdir(directory)
+        .map_err(|error| Failure("enter ", directory, error.into()).tell(report).2)?;
     confinement.before_exec().map_err(|failure| failure.tell(report).2)?;
     set_signal_mask(false);
     Ok(())
@@ -76,7 +85,11 @@ fn signal_set(full: bool) -> libc::sigset_t {
     // SAFETY: both calls initialise the set that they are given.
     unsafe {
         let mut set = std::mem::zeroed();
-        if full { libc::sigfillset(&raw mut set) } else { libc::sigemptyset(&raw mut set) };
+        if full {
+            libc::sigfillset(&raw mut set)
+        } else {
+            libc::sigemptyset(&raw mut set)
+        };
         set
     }
 }

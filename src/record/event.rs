@@ -26,16 +26,35 @@ pub enum EventKind {
         protected: Vec<String>,
         resumed: bool,
     },
-    RoundStarted { round: u32 },
-    StepStarted { round: u32, kind: StepKind, name: String },
+    RoundStarted {
+        round: u32,
+    },
+    StepStarted {
+        round: u32,
+        kind: StepKind,
+        name: String,
+    },
     Step(Step),
     /// Shown live and never stored: a child's latest line of output, or the state of a wait.
-    Progress { text: String, output: bool },
-    Verdict { round: u32, result: Outcome, summary: String, verdicts: Vec<Verdict> },
+    Progress {
+        text: String,
+        output: bool,
+    },
+    Verdict {
+        round: u32,
+        result: Outcome,
+        summary: String,
+        verdicts: Vec<Verdict>,
+    },
     Finding(Finding),
     /// A call waits for `job approve` or `job deny`.
-    Waiting { approval: i64, message: String },
-    JobFinished { result: Box<JobResult> },
+    Waiting {
+        approval: i64,
+        message: String,
+    },
+    JobFinished {
+        result: Box<JobResult>,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -39,8 +39,17 @@ pub enum Status {
 
 impl Status {
     pub(crate) const NAMES: [&str; 11] = [
-        "passed", "not_met", "invalid", "unsupported", "stuck", "error", "tampered", "paused",
-        "conflict", "interrupted", "running",
+        "passed",
+        "not_met",
+        "invalid",
+        "unsupported",
+        "stuck",
+        "error",
+        "tampered",
+        "paused",
+        "conflict",
+        "interrupted",
+        "running",
     ];
 
     /// The exit code of the command-line tool for this status.
@@ -144,7 +153,13 @@ impl AddAssign for Usage {
 
 impl fmt::Display for Usage {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{} tokens in, {} out, cost {}", self.input_tokens, self.output_tokens, self.cost())
+        write!(
+            f,
+            "{} tokens in, {} out, cost {}",
+            self.input_tokens,
+            self.output_tokens,
+            self.cost()
+        )
     }
 }
 
@@ -221,7 +236,11 @@ impl JobResult {
         let last = rounds.last();
         let kept = last.iter().flat_map(|round| round.kept.files());
         Self {
-            answer: rounds.iter().rev().find_map(|round| round.answer.clone()).filter(|_| summary.command.is_none()),
+            answer: rounds
+                .iter()
+                .rev()
+                .find_map(|round| round.answer.clone())
+                .filter(|_| summary.command.is_none()),
             verdicts: rounds.iter().flat_map(|round| round.verdicts.clone()).collect(),
             changes: last.map(|round| round.diffstat.clone()).unwrap_or_default(),
             kept: kept.map(|(path, _)| path.to_string()).collect(),

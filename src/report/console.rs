@@ -43,7 +43,8 @@ pub fn print_styled(style: &Style, text: &str) {
 /// file, and inert on a terminal or in a CI log.
 pub fn print_content(bytes: &[u8]) {
     let mut stdout = std::io::stdout();
-    let is_file = rustix::fs::fstat(&stdout).is_ok_and(|stat| crate::workspace::Stat::from(stat).is_file());
+    let is_file =
+        rustix::fs::fstat(&stdout).is_ok_and(|stat| crate::workspace::Stat::from(stat).is_file());
     let is_log = std::env::var_os("GITHUB_ACTIONS").is_some() && !is_file;
     let _ = match stdout.is_terminal() || is_log {
         true => stdout.write_all(inert(&String::from_utf8_lossy(bytes)).as_bytes()),

@@ -62,20 +62,28 @@ fn job_case(result: &JobResult, rounds: &[Round], output: &str) -> TestCase {
     let summary = &result.summary;
     let mut status = match summary.status {
         Status::Passed => TestCaseStatus::success(),
-        Status::NotMet | Status::Stuck | Status::Paused => TestCaseStatus::non_success(NonSuccessKind::Failure),
+        Status::NotMet | Status::Stuck | Status::Paused => {
+            TestCaseStatus::non_success(NonSuccessKind::Failure)
+        }
         _ => TestCaseStatus::non_success(NonSuccessKind::Error),
     };
     let outcome = ending::outcome_line(result);
     let mut story = vec![outcome.clone()];
-    story.extend(summary.error.iter().chain(&summary.reason).filter(|why| !outcome.contains(*why)).cloned());
+    story.extend(
+        summary.error.iter().chain(&summary.reason).filter(|why| !outcome.contains(*why)).cloned(),
+    );
     let failed = rounds.iter().filter(|round| !round.headline.is_empty());
     story.extend(failed.map(|round| format!("Round {}: {}", round.number, round.headline)));
-    story.extend(summary.findings.iter().map(|finding| format!("{}: {}", finding.code, finding.message)));
+    story.extend(
+        summary.findings.iter().map(|finding| format!("{}: {}", finding.code, finding.message)),
+    );
     let story = block(&story.join("\n"));
     status.set_message(line(&outcome)).set_type(summary.status.to_string()).set_description(&story);
     let mut case = TestCase::new("outcome", status);
     case.set_time(Duration::from_millis(summary.duration_ms));
-    case.set_system_out(format!("{story}\n\n{}", block(result.answer.as_deref().unwrap_or(output))).trim_end());
+    case.set_system_out(
+        format!("{story}\n\n{}", block(result.answer.as_deref().unwrap_or(output))).trim_end(),
+    );
     case
 }
 

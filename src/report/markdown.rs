@@ -21,7 +21,13 @@ const MAX_ITEMS: usize = 40;
 
 /// At most `limit` bytes, but never less than the heading. `rounds`, the command's `output` and
 /// `patch` may be empty.
-pub fn render(result: &JobResult, rounds: &[Round], output: &str, patch: &str, limit: usize) -> String {
+pub fn render(
+    result: &JobResult,
+    rounds: &[Round],
+    output: &str,
+    patch: &str,
+    limit: usize,
+) -> String {
     let mut page = Page { result, rounds, output, patch, block_size: MAX_BLOCK };
     let mut sections = page.sections();
     let size = |sections: &[String]| sections.iter().map(String::len).sum::<usize>();
@@ -53,13 +59,22 @@ impl Page<'_> {
     fn sections(&self) -> Vec<String> {
         let JobResult { summary, answer, verdicts, changes, .. } = self.result;
         let status = summary.status.to_string().replace('_', " ");
-        let mut sections = vec![format!("## outcome-loop: {status}\n\n"), self.outcome(), self.facts()];
+        let mut sections =
+            vec![format!("## outcome-loop: {status}\n\n"), self.outcome(), self.facts()];
         if let Some(last) = verdicts.last() {
             sections.push(format!("### Checks in round {}\n\n", last.round));
-            sections.extend(verdicts.iter().filter(|verdict| verdict.round == last.round).map(|verdict| self.verdict(verdict)));
+            sections.extend(
+                verdicts
+                    .iter()
+                    .filter(|verdict| verdict.round == last.round)
+                    .map(|verdict| self.verdict(verdict)),
+            );
         }
         let warnings = summary.findings.iter().filter(|finding| finding.level == Level::Warning);
-        sections.push(list("Warnings", warnings.map(|finding| format!("{}: {}", code(&finding.code), code(&finding.message)))));
+        sections.push(list(
+            "Warnings",
+            warnings.map(|finding| format!("{}: {}", code(&finding.code), code(&finding.message))),
+        ));
         if self.rounds.len() > 1 {
             sections.push(list("Rounds", self.rounds.iter().map(round_item)));
         }
@@ -84,18 +99,39 @@ impl Page<'_> {
 
     fn facts(&self) -> String {
         let summary = &self.result.summary;
-        let optional = [("Command", &summary.command), ("Task", &summary.task), ("Workflow run", &summary.run_url)];
-        let mut facts: Vec<_> = optional.iter().filter_map(|(name, value)| Some(format!("{name}: {}", code(value.as_ref()?)))).collect();
+        let optional = [
+            ("Command", &summary.command),
+            ("Task", &summary.task),
+            ("Workflow run", &summary.run_url),
+        ];
+        let mut facts: Vec<_> = optional
+            .iter()
+            .filter_map(|(name, value)| Some(format!("{name}: {}", code(value.as_ref()?))))
+            .collect();
         facts.push(format!("Agent: {}", code(&summary.agent)));
-        facts.push(format!("Took: {}, {}", text::count(summary.rounds, "round"), clock::span(summary.duration_ms)));
-        facts.extend((summary.usage.calls > 0).then(|| format!("Usage: {}", code(&summary.usage.to_string()))));
-        facts.push(format!("Job: {}, isolation {}, pin {}", code(&summary.job), code(&summary.isolation), code(&summary.pin)));
+        facts.push(format!(
+            "Took: {}, {}",
+            text::count(summary.rounds, "round"),
+            clock::span(summary.duration_ms)
+        ));
+        facts.extend(
+            (summary.usage.calls > 0)
+                .then(|| format!("Usage: {}", code(&summary.usage.to_string()))),
+        );
+        facts.push(format!(
+            "Job: {}, isolation {}, pin {}",
+            code(&summary.job),
+            code(&summary.isolation),
+            code(&summary.pin)
+        ));
         facts.iter().map(|fact| format!("- {fact}\n")).collect::<String>() + "\n"
     }
 
     fn verdict(&self, verdict: &Verdict) -> String {
         let mut line = format!("**{}** {}", verdict.result, code(&verdict.grader));
-        line.extend(verdict.criterion.as_ref().map(|criterion| format!(", criterion {}", code(criterion))));
+        line.extend(
+            verdict.criterion.as_ref().map(|criterion| format!(", criterion {}", code(criterion))),
+        );
         line.extend(verdict.score.map(|score| format!(", score {score:.2}")));
         format!("{line}\n\n{}", self.fenced("text", &verdict.reasons.join("\n")))
     }
@@ -120,7 +156,9 @@ impl Page<'_> {
 fn round_item(round: &Round) -> String {
     match round.result {
         None => format!("Round {}: not graded", round.number),
-        Some(result) if result == Outcome::Pass || round.headline.is_empty() => format!("Round {}: {result}", round.number),
+        Some(result) if result == Outcome::Pass || round.headline.is_empty() => {
+            format!("Round {}: {result}", round.number)
+        }
         Some(result) => format!("Round {}: {result}, {}", round.number, code(&round.headline)),
     }
 }
@@ -151,7 +189,8 @@ fn code(text: &str) -> String {
 /// Inert text, and how many backticks enclose it. GitHub's parser caps a delimiter's length, so
 /// long runs of backticks are broken up.
 fn literal(text: &str) -> (String, usize) {
-    static LONG_RUN: LazyLock<Regex> = LazyLock::new(|| Regex::new("`{16}").expect("a valid pattern"));
+    static LONG_RUN: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new("`{16}").expect("a valid pattern"));
     let text = LONG_RUN.replace_all(&console::inert(text), "$0\u{200b}").into_owned();
     let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
     (text, longest + 1)

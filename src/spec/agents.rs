@@ -30,9 +30,19 @@ pub enum AgentKind {
     /// Whoever started the job edits between `job resume` calls.
     Caller,
     Command(String),
-    Cli { program: Cli, model: Option<String>, arguments: Vec<String>, price: Option<Price> },
+    Cli {
+        program: Cli,
+        model: Option<String>,
+        arguments: Vec<String>,
+        price: Option<Price>,
+    },
     Chat(ModelSpec),
-    Sdk { sdk: Sdk, model: Option<ModelSpec>, entrypoint: Option<(PinnedFile, String)>, plugin: PathBuf },
+    Sdk {
+        sdk: Sdk,
+        model: Option<ModelSpec>,
+        entrypoint: Option<(PinnedFile, String)>,
+        plugin: PathBuf,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -53,7 +63,8 @@ pub enum Sdk {
 }
 
 impl Cli {
-    pub const ALL: [Self; 5] = [Self::Claude, Self::Codex, Self::Gemini, Self::Opencode, Self::Aider];
+    pub const ALL: [Self; 5] =
+        [Self::Claude, Self::Codex, Self::Gemini, Self::Opencode, Self::Aider];
 
     pub fn name(self) -> &'static str {
         ["claude", "codex", "gemini", "opencode", "aider"][self as usize]
@@ -78,19 +89,32 @@ impl Cli {
     }
 
     fn require(self) -> Result<Self> {
-        ensure!(self.is_installed(), "`{}` is not on PATH; install it with `{}`", self.name(), self.install_command());
+        ensure!(
+            self.is_installed(),
+            "`{}` is not on PATH; install it with `{}`",
+            self.name(),
+            self.install_command()
+        );
         Ok(self)
     }
 }
 
 impl AgentSpec {
     pub fn new(name: &str, kind: AgentKind) -> Self {
-        Self { name: name.to_owned(), kind, state: Vec::new(), file: None, instructions: None, local_data: false }
+        Self {
+            name: name.to_owned(),
+            kind,
+            state: Vec::new(),
+            file: None,
+            instructions: None,
+            local_data: false,
+        }
     }
 
     /// The agent of a command job.
     pub(super) fn of_job(layers: &Layers) -> Result<Self> {
-        let default = || Cli::ALL.into_iter().find(|cli| cli.is_installed()).map_or("none", Cli::name);
+        let default =
+            || Cli::ALL.into_iter().find(|cli| cli.is_installed()).map_or("none", Cli::name);
         let choice = layers.pick(|settings| settings.agent.as_deref()).unwrap_or_else(default);
         Self::resolve(choice, layers.pick(|s| s.model.as_deref()), layers)
     }
@@ -108,16 +132,37 @@ impl AgentSpec {
         let arguments = [definition.args, layers.all(|s| &s.agent_arg)].concat();
         let kind = match (definition.command, definition.program) {
             (Some(command), None) => {
-                ensure!(!command.trim().is_empty(), "`--agent command:` needs a command after the colon");
-                AgentKind::Command(format!("{command} {}", text::quote_words(arguments.iter().map(String::as_str))).trim().to_owned())
+                ensure!(
+                    !command.trim().is_empty(),
+                    "`--agent command:` needs a command after the colon"
+                );
+                AgentKind::Command(
+                    format!(
+                        "{command} {}",
+                        text::quote_words(arguments.iter().map(String::as_str))
+                    )
+                    .trim()
+                    .to_owned(),
+                )
             }
             (None, Some(program)) => {
                 let Some(program) = Cli::named(&program) else {
-                    let defined = layers.settings().flat_map(|settings| settings.agents.keys().map(String::as_str));
-                    let known: Vec<_> = Cli::ALL.map(Cli::name).into_iter().chain(["caller", "none"]).chain(defined).collect();
-                    bail!("there is no agent `{program}`; choose one of {}, or run any program with `command:{name}`", known.join(", "));
+                    let defined = layers
+                        .settings()
+                        .flat_map(|settings| settings.agents.keys().map(String::as_str));
+                    let known: Vec<_> = Cli::ALL
+                        .map(Cli::name)
+                        .into_iter()
+                        .chain(["caller", "none"])
+                        .chain(defined)
+                        .collect();
+                    bail!(
+                        "there is no agent `{program}`; choose one of {}, or run any program with `command:{name}`",
+                        known.join(", ")
+                    );
                 };
-                let (model, price) = cli_model(program, model.or(definition.model.as_deref()), layers);
+                let (model, price) =
+                    cli_model(program, model.or(definition.model.as_deref()), layers);
                 AgentKind::Cli { program: program.require()?, model, arguments, price }
             }
             _ => bail!("the agent `{name}` needs exactly one of the keys `command` and `use`"),
@@ -128,7 +173,10 @@ impl AgentSpec {
 
     pub(super) fn codex_reviewer(definition: &CodexDefinition) -> Result<Self> {
         let (model, arguments) = (definition.model.clone(), definition.args.clone());
-        Ok(Self::new("codex", AgentKind::Cli { program: Cli::Codex.require()?, model, arguments, price: None }))
+        Ok(Self::new(
+            "codex",
+            AgentKind::Cli { program: Cli::Codex.require()?, model, arguments, price: None },
+        ))
     }
 
     pub fn model(&self) -> Option<&ModelSpec> {
@@ -167,12 +215,22 @@ fn from_text(text: &str) -> Result<AgentDefinition> {
     if let Some(command) = text.strip_prefix("command:") {
         return Ok(AgentDefinition { command: Some(command.to_owned()), ..Default::default() });
     }
-    let mut words = shlex::split(text).with_context(|| format!("the agent `{text}` has an unclosed quote"))?.into_iter();
-    Ok(AgentDefinition { program: Some(words.next().unwrap_or_default()), args: words.collect(), ..Default::default() })
+    let mut words = shlex::split(text)
+        .with_context(|| format!("the agent `{text}` has an unclosed quote"))?
+        .into_iter();
+    Ok(AgentDefinition {
+        program: Some(words.next().unwrap_or_default()),
+        args: words.collect(),
+        ..Default::default()
+    })
 }
 
 /// An alias gives the program its model's name, and us its price. Anything else goes as typed.
-fn cli_model(program: Cli, model: Option<&str>, layers: &Layers) -> (Option<String>, Option<Price>) {
+fn cli_model(
+    program: Cli,
+    model: Option<&str>,
+    layers: &Layers,
+) -> (Option<String>, Option<Price>) {
     let wants_provider = matches!(program, Cli::Opencode | Cli::Aider);
     match model.and_then(|model| ModelSpec::resolve(model, layers).ok()) {
         Some(spec) if wants_provider => (Some(spec.id()), spec.price),

@@ -31,7 +31,17 @@ impl Builtin {
 
     pub fn options(self) -> &'static [&'static str] {
         match self {
-            Self::Text => &["contains", "not_contains", "matches", "not_matches", "equals", "min_words", "max_words", "ignore_case", "file"],
+            Self::Text => &[
+                "contains",
+                "not_contains",
+                "matches",
+                "not_matches",
+                "equals",
+                "min_words",
+                "max_words",
+                "ignore_case",
+                "file",
+            ],
             Self::Json => &["schema", "file"],
             Self::Junit => &["report"],
             Self::Changes => &["allowed", "forbidden", "max_files", "max_lines", "not_added"],
@@ -42,7 +52,11 @@ impl Builtin {
     pub fn check(self, options: &Value) -> Result<()> {
         let (name, valid) = (self.name(), self.options());
         let Some(given) = options.as_object().filter(|given| !given.is_empty()) else {
-            bail!("`{name}` needs a mapping with some of these options: {}; for example `{name}:{{{}: …}}`", valid.join(", "), valid[0]);
+            bail!(
+                "`{name}` needs a mapping with some of these options: {}; for example `{name}:{{{}: …}}`",
+                valid.join(", "),
+                valid[0]
+            );
         };
         if let Some(unknown) = given.keys().find(|key| !valid.contains(&key.as_str())) {
             let nearest = crate::text::nearest(unknown, valid.iter().copied()).unwrap_or_default();

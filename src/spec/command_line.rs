@@ -4,13 +4,16 @@ use std::path::{Path, PathBuf};
 
 /// Programs that run the words after them.
 const WRAPPERS: &[&str] = &[
-    "env", "exec", "time", "timeout", "nice", "nohup", "command", "sudo", "xvfb-run", "stdbuf", "npx", "bunx", "uvx", "if",
-    "then", "else", "elif", "do", "while", "until", "!", "{",
+    "env", "exec", "time", "timeout", "nice", "nohup", "command", "sudo", "xvfb-run", "stdbuf",
+    "npx", "bunx", "uvx", "if", "then", "else", "elif", "do", "while", "until", "!", "{",
 ];
 /// Programs that do so after `run` or `exec`.
 const RUNNERS: &[&str] = &["uv", "poetry", "pipenv", "pdm", "hatch", "conda", "bundle"];
 const SHELLS: &[&str] = &["sh", "bash", "dash", "zsh", "ksh"];
-const INTERPRETERS: &[&str] = &["source", ".", "python", "node", "ruby", "perl", "php", "deno", "bun", "tsx", "ts-node", "pwsh", "Rscript", "lua", "bats"];
+const INTERPRETERS: &[&str] = &[
+    "source", ".", "python", "node", "ruby", "perl", "php", "deno", "bun", "tsx", "ts-node",
+    "pwsh", "Rscript", "lua", "bats",
+];
 
 /// One command of a pipeline or list.
 pub struct Simple {
@@ -23,13 +26,18 @@ pub fn split(command: &str, directory: &Path) -> Vec<Simple> {
     let mut directory = directory.to_owned();
     let mut found = Vec::new();
     for piece in pieces(command) {
-        let words = shlex::split(piece).unwrap_or_else(|| piece.split_whitespace().map(String::from).collect());
+        let words = shlex::split(piece)
+            .unwrap_or_else(|| piece.split_whitespace().map(String::from).collect());
         let simple = Simple { words, directory: directory.clone() };
         match simple.invocation() {
             [] => {}
-            [program, folder, ..] if program == "cd" || program == "pushd" => directory = crate::dirs::resolve(&directory, folder),
+            [program, folder, ..] if program == "cd" || program == "pushd" => {
+                directory = crate::dirs::resolve(&directory, folder)
+            }
             [program, arguments @ ..] => {
-                let inline = arguments.windows(2).find(|pair| pair[0].starts_with('-') && !pair[0].starts_with("--") && pair[0].ends_with('c'));
+                let inline = arguments.windows(2).find(|pair| {
+                    pair[0].starts_with('-') && !pair[0].starts_with("--") && pair[0].ends_with('c')
+                });
                 if let Some(pair) = inline.filter(|_| SHELLS.contains(&program_name(program))) {
                     found.extend(split(&pair[1], &directory));
                 }
@@ -63,7 +71,9 @@ fn pieces(command: &str) -> Vec<&str> {
 /// A program's name without its folder or, for Python, its version.
 pub fn program_name(word: &str) -> &str {
     let name = word.rsplit('/').next().unwrap_or(word);
-    let is_python = name.strip_prefix("python").is_some_and(|rest| rest.chars().all(|c| c.is_ascii_digit() || c == '.'));
+    let is_python = name
+        .strip_prefix("python")
+        .is_some_and(|rest| rest.chars().all(|c| c.is_ascii_digit() || c == '.'));
     if is_python { "python" } else { name }
 }
 
@@ -72,10 +82,16 @@ impl Simple {
     pub fn invocation(&self) -> &[String] {
         let mut words = &self.words[..];
         while let [first, rest @ ..] = words {
-            let is_setting = first.contains('=') || first.starts_with(|c: char| c == '-' || c.is_ascii_digit());
+            let is_setting =
+                first.contains('=') || first.starts_with(|c: char| c == '-' || c.is_ascii_digit());
             words = match rest {
                 _ if is_setting || WRAPPERS.contains(&program_name(first)) => rest,
-                [verb, rest @ ..] if RUNNERS.contains(&program_name(first)) && (verb == "run" || verb == "exec") => rest,
+                [verb, rest @ ..]
+                    if RUNNERS.contains(&program_name(first))
+                        && (verb == "run" || verb == "exec") =>
+                {
+                    rest
+                }
                 _ => break,
             };
         }
@@ -86,7 +102,9 @@ impl Simple {
     pub fn programs(&self) -> Vec<String> {
         let invocation = self.invocation();
         let wrappers = self.words[..self.words.len() - invocation.len()].iter();
-        let wrappers = wrappers.filter(|word| WRAPPERS.contains(&program_name(word)) || RUNNERS.contains(&program_name(word)));
+        let wrappers = wrappers.filter(|word| {
+            WRAPPERS.contains(&program_name(word)) || RUNNERS.contains(&program_name(word))
+        });
         let located = |word: &String| match word.contains('/') {
             true => crate::dirs::resolve(&self.directory, word).to_string_lossy().into_owned(),
             false => word.clone(),
@@ -97,11 +115,15 @@ impl Simple {
     /// The script that it runs: the program itself if that is a path, or an interpreter's file.
     pub fn script(&self) -> Option<PathBuf> {
         let (program, arguments) = self.invocation().split_first()?;
-        let file = |word: &String| Some(crate::dirs::resolve(&self.directory, word)).filter(|path| path.is_file());
+        let file = |word: &String| {
+            Some(crate::dirs::resolve(&self.directory, word)).filter(|path| path.is_file())
+        };
         let name = program_name(program);
         if SHELLS.contains(&name) || INTERPRETERS.contains(&name) {
-            let inline_flags: &[&str] = if SHELLS.contains(&name) { &["-c"] } else { &["-c", "-m", "-e"] };
-            let before_inline_code = arguments.iter().take_while(|word| !inline_flags.contains(&word.as_str()));
+            let inline_flags: &[&str] =
+                if SHELLS.contains(&name) { &["-c"] } else { &["-c", "-m", "-e"] };
+            let before_inline_code =
+                arguments.iter().take_while(|word| !inline_flags.contains(&word.as_str()));
             return before_inline_code.filter(|word| !word.starts_with('-')).find_map(file);
         }
         program.contains('/').then(|| file(program)).flatten()
@@ -110,16 +132,22 @@ impl Simple {
     /// Whether it holds the words of `pattern`: the program anywhere, then the others in order
     /// with only options between. A word that ends in `*` is a prefix.
     pub fn runs(&self, pattern: &str) -> bool {
-        let fits = |word: &str, wanted: &str| wanted.strip_suffix('*').map_or(word == wanted, |start| word.starts_with(start));
+        let fits = |word: &str, wanted: &str| {
+            wanted.strip_suffix('*').map_or(word == wanted, |start| word.starts_with(start))
+        };
         let mut wanted = pattern.split(' ');
         let program = wanted.next().unwrap_or_default();
-        let starts = self.words.iter().enumerate().filter(|(_, word)| program_name(word) == program);
+        let starts =
+            self.words.iter().enumerate().filter(|(_, word)| program_name(word) == program);
         starts.into_iter().any(|(start, _)| {
             let mut rest = self.words[start..].windows(2);
             wanted.clone().all(|wanted| {
                 // A word after an option may be its value.
-                let may_skip = |pair: &&[String]| pair.iter().any(|word| word.starts_with('-')) || pair[1].contains('=');
-                rest.find(|pair| fits(&pair[1], wanted) || !may_skip(pair)).is_some_and(|pair| fits(&pair[1], wanted))
+                let may_skip = |pair: &&[String]| {
+                    pair.iter().any(|word| word.starts_with('-')) || pair[1].contains('=')
+                };
+                rest.find(|pair| fits(&pair[1], wanted) || !may_skip(pair))
+                    .is_some_and(|pair| fits(&pair[1], wanted))
             })
         })
     }
@@ -135,7 +163,10 @@ mod tests {
 
     #[test]
     fn tools_are_found_behind_wrappers_options_and_operators() {
-        assert!(runs("cd a&&CI=1 uv run python3.11 -X dev -m pytest 2>&1|tail", "python -m pytest"));
+        assert!(runs(
+            "cd a&&CI=1 uv run python3.11 -X dev -m pytest 2>&1|tail",
+            "python -m pytest"
+        ));
         assert!(runs("bash -lc 'make -C sub V=1 test-all'", "make test*"));
         assert!(!runs("make build; echo test", "make test*"));
         assert!(!runs("cargo run test", "cargo test"));
@@ -143,7 +174,11 @@ mod tests {
 
     #[test]
     fn programs_are_found_past_variables_and_wrappers() {
-        let programs: Vec<_> = split("A=1 timeout 5 pytest -q && cd /x && ./y 'a;b'", Path::new("/")).iter().flat_map(Simple::programs).collect();
+        let programs: Vec<_> =
+            split("A=1 timeout 5 pytest -q && cd /x && ./y 'a;b'", Path::new("/"))
+                .iter()
+                .flat_map(Simple::programs)
+                .collect();
         assert_eq!(programs, ["timeout", "pytest", "/x/y"]);
     }
 }

@@ -16,7 +16,19 @@ use crate::digest::Digest;
 use crate::text::{self, MAX_DOCUMENT};
 use crate::workspace::Globs;
 
-const KINDS: [&str; 11] = ["exit_code", "command", "wasm", "verify", "text", "json", "junit", "changes", "judge", "codex", "reviewer"];
+const KINDS: [&str; 11] = [
+    "exit_code",
+    "command",
+    "wasm",
+    "verify",
+    "text",
+    "json",
+    "junit",
+    "changes",
+    "judge",
+    "codex",
+    "reviewer",
+];
 pub const MAX_WASM_FILE: u64 = 128 << 20;
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -80,12 +92,20 @@ pub enum Files {
 
 impl GraderSpec {
     pub fn exit_code() -> Self {
-        Self { name: "exit_code".into(), kind: GraderKind::ExitCode, timeout: None, pinned: Vec::new() }
+        Self {
+            name: "exit_code".into(),
+            kind: GraderKind::ExitCode,
+            timeout: None,
+            pinned: Vec::new(),
+        }
     }
 
     /// Whether a model decides. Such graders run only once all others have passed.
     pub fn uses_model(&self) -> bool {
-        matches!(self.kind, GraderKind::Judge { .. } | GraderKind::Codex(_) | GraderKind::Reviewer(_))
+        matches!(
+            self.kind,
+            GraderKind::Judge { .. } | GraderKind::Codex(_) | GraderKind::Reviewer(_)
+        )
     }
 
     pub fn wasi(&self) -> Option<&WasiSpec> {
@@ -118,7 +138,10 @@ impl GraderSpec {
 
     pub fn pinned_files(&mut self) -> Vec<&mut PinnedFile> {
         let own = match &mut self.kind {
-            GraderKind::Wasi(WasiSpec { guest: Guest::File(file) | Guest::Shell(file) | Guest::Python(file), .. }) => vec![file],
+            GraderKind::Wasi(WasiSpec {
+                guest: Guest::File(file) | Guest::Shell(file) | Guest::Python(file),
+                ..
+            }) => vec![file],
             GraderKind::Reviewer(agent) => agent.pinned_files(),
             _ => Vec::new(),
         };
@@ -129,7 +152,8 @@ impl GraderSpec {
 impl GraderDefinition {
     /// Reads `KIND:VALUE`. None if `text` names no kind.
     pub(super) fn from_text(text: &str) -> Result<Option<Self>> {
-        let (kind, value) = text.split_once(':').map_or((text, ""), |(kind, value)| (kind, value.trim()));
+        let (kind, value) =
+            text.split_once(':').map_or((text, ""), |(kind, value)| (kind, value.trim()));
         let needed = || {
             ensure!(!value.is_empty(), "`{kind}:` needs a value after the colon");
             Ok(Some(value.to_owned()))
@@ -137,7 +161,9 @@ impl GraderDefinition {
         let mapping = || match yaml::try_parse::<Value>(value) {
             Ok(Value::Null) => Ok(Some(Value::Object(Default::default()))),
             Ok(options) => Ok(Some(options)),
-            Err(mistake) => Err(anyhow::anyhow!("its options are not valid YAML: {}", mistake.message)),
+            Err(mistake) => {
+                Err(anyhow::anyhow!("its options are not valid YAML: {}", mistake.message))
+            }
         };
         let mut definition = Self::default();
         match kind {
@@ -146,12 +172,18 @@ impl GraderDefinition {
             "verify" => definition.verify = needed()?,
             "judge" => definition.judge = needed()?,
             "reviewer" => definition.reviewer = needed()?,
-            "codex" => definition.codex = Some(CodexDefinition { model: needed().ok().flatten(), args: Vec::new() }),
+            "codex" => {
+                definition.codex =
+                    Some(CodexDefinition { model: needed().ok().flatten(), args: Vec::new() })
+            }
             "text" => definition.text = mapping()?,
             "json" => definition.json = mapping()?,
             "junit" => definition.junit = mapping()?,
             "changes" => definition.changes = mapping()?,
-            _ if text.starts_with('{') => definition = yaml::try_parse(text).map_err(|mistake| anyhow::anyhow!(mistake.message))?,
+            _ if text.starts_with('{') => {
+                definition =
+                    yaml::try_parse(text).map_err(|mistake| anyhow::anyhow!(mistake.message))?
+            }
             _ => return Ok(None),
         }
         Ok(Some(definition))
@@ -159,26 +191,53 @@ impl GraderDefinition {
 
     fn builtin(&self) -> impl Iterator<Item = (Builtin, &Value)> {
         let options = [&self.text, &self.json, &self.junit, &self.changes];
-        Builtin::ALL.into_iter().zip(options).filter_map(|(builtin, options)| Some((builtin, options.as_ref()?)))
+        Builtin::ALL
+            .into_iter()
+            .zip(options)
+            .filter_map(|(builtin, options)| Some((builtin, options.as_ref()?)))
     }
 
     /// Its kind and value, as `--grader` would take them.
     fn labels(&self) -> Vec<String> {
-        let named = [("wasm", &self.wasm), ("verify", &self.verify), ("command", &self.command), ("judge", &self.judge), ("reviewer", &self.reviewer)];
-        let named = named.into_iter().filter_map(|(kind, value)| Some(format!("{kind}:{}", value.as_ref()?)));
-        let builtin = self.builtin().map(|(builtin, options)| format!("{}:{options}", builtin.name()));
+        let named = [
+            ("wasm", &self.wasm),
+            ("verify", &self.verify),
+            ("command", &self.command),
+            ("judge", &self.judge),
+            ("reviewer", &self.reviewer),
+        ];
+        let named = named
+            .into_iter()
+            .filter_map(|(kind, value)| Some(format!("{kind}:{}", value.as_ref()?)));
+        let builtin =
+            self.builtin().map(|(builtin, options)| format!("{}:{options}", builtin.name()));
         named.chain(builtin).chain(self.codex.as_ref().map(|_| "codex".into())).collect()
     }
 
     pub(super) fn check(&self) -> Result<()> {
-        ensure!(self.labels().len() == 1, "it needs exactly one of the keys {}", KINDS[1..].join(", "));
-        ensure!(self.command.as_ref().is_none_or(|command| !command.trim().is_empty()), "its command is empty");
+        ensure!(
+            self.labels().len() == 1,
+            "it needs exactly one of the keys {}",
+            KINDS[1..].join(", ")
+        );
+        ensure!(
+            self.command.as_ref().is_none_or(|command| !command.trim().is_empty()),
+            "its command is empty"
+        );
         let is_file = self.wasm.is_some() || self.verify.is_some();
         let is_wasi = is_file || self.builtin().next().is_some();
-        let limits = [self.max_memory, self.max_output, self.max_file_size].iter().any(Option::is_some);
-        let sandboxed = limits || self.max_handles.is_some() || self.compile_timeout.is_some() || !self.env.is_empty() || !self.allow_exec.is_empty();
+        let limits =
+            [self.max_memory, self.max_output, self.max_file_size].iter().any(Option::is_some);
+        let sandboxed = limits
+            || self.max_handles.is_some()
+            || self.compile_timeout.is_some()
+            || !self.env.is_empty()
+            || !self.allow_exec.is_empty();
         ensure!(is_wasi || !sandboxed, "limits, `env` and `allow_exec` apply only to WASI graders");
-        ensure!(is_wasi || self.judge.is_some() || self.files.is_none(), "`files` applies only to WASI graders and judges");
+        ensure!(
+            is_wasi || self.judge.is_some() || self.files.is_none(),
+            "`files` applies only to WASI graders and judges"
+        );
         ensure!(is_file || self.sha256.is_none(), "`sha256` applies only to `wasm` and `verify`");
         ensure!(is_wasi || self.options.is_none(), "`options` applies only to WASI graders");
         Ok(())
@@ -189,7 +248,11 @@ impl GraderDefinition {
         let command = self.command.iter().map(|command| format!("the grader `command:{command}`"));
         let grants = self.allow_exec.iter().map(|grant| format!("the grant to run `{grant}`"));
         let variables = self.env.iter().map(|name| format!("the grant to read ${name}"));
-        let arguments = self.codex.iter().filter(|codex| !codex.args.is_empty()).map(|_| "extra arguments for codex".to_owned());
+        let arguments = self
+            .codex
+            .iter()
+            .filter(|codex| !codex.args.is_empty())
+            .map(|_| "extra arguments for codex".to_owned());
         command.chain(grants).chain(variables).chain(arguments).collect()
     }
 }
@@ -210,34 +273,58 @@ impl Resolver<'_> {
             TextOr::Text(text) => text.trim().to_owned(),
             TextOr::Mapping(definition) => definition.labels().pop().unwrap_or_default(),
         };
-        let named = matches!(choice, TextOr::Text(_)).then(|| self.layers.find(|settings| settings.graders.get(&name))).flatten();
+        let named = matches!(choice, TextOr::Text(_))
+            .then(|| self.layers.find(|settings| settings.graders.get(&name)))
+            .flatten();
         // A file that isn't trusted must not give `exit_code` or `verify:x` another meaning.
         let is_kind = KINDS.contains(&name.split(':').next().unwrap_or_default());
-        let (choice, origin) = named.filter(|(_, origin)| origin.trusted || !is_kind).unwrap_or((choice, origin));
+        let (choice, origin) =
+            named.filter(|(_, origin)| origin.trusted || !is_kind).unwrap_or((choice, origin));
         let definition = match choice {
             TextOr::Mapping(definition) => Ok(Some((**definition).clone())),
-            TextOr::Text(text) if text.trim() == "exit_code" => return Ok(GraderSpec { name, ..GraderSpec::exit_code() }),
+            TextOr::Text(text) if text.trim() == "exit_code" => {
+                return Ok(GraderSpec { name, ..GraderSpec::exit_code() });
+            }
             TextOr::Text(text) => GraderDefinition::from_text(text.trim()),
         };
-        let built = definition.transpose().with_context(|| self.unknown(&name))?.and_then(|definition| self.build(&name, &definition, origin));
+        let built = definition
+            .transpose()
+            .with_context(|| self.unknown(&name))?
+            .and_then(|definition| self.build(&name, &definition, origin));
         built.with_context(|| format!("grader `{}`", text::one_line(&name, 80)))
     }
 
     fn unknown(&self, name: &str) -> String {
-        let defined = self.layers.settings().flat_map(|settings| settings.graders.keys().map(String::as_str));
+        let defined =
+            self.layers.settings().flat_map(|settings| settings.graders.keys().map(String::as_str));
         let hint = match Path::new(name).extension().and_then(|ending| ending.to_str()) {
             Some("wasm") => format!("wasm:{name}"),
             Some("sh" | "py") => format!("verify:{name}"),
-            _ => text::nearest(name.split(':').next().unwrap_or(name), defined.chain(KINDS)).unwrap_or_default().to_owned(),
+            _ => text::nearest(name.split(':').next().unwrap_or(name), defined.chain(KINDS))
+                .unwrap_or_default()
+                .to_owned(),
         };
-        format!("there is no grader `{name}`; did you mean `{hint}`? `outcome-loop grader list` shows them all")
+        format!(
+            "there is no grader `{name}`; did you mean `{hint}`? `outcome-loop grader list` shows them all"
+        )
     }
 
-    pub fn build(&self, name: &str, definition: &GraderDefinition, origin: &Origin) -> Result<GraderSpec> {
+    pub fn build(
+        &self,
+        name: &str,
+        definition: &GraderDefinition,
+        origin: &Origin,
+    ) -> Result<GraderSpec> {
         definition.check()?;
         // Dropping a check could turn a fail into a pass, so this is an error and not a notice.
-        let starts_program = definition.command.is_some() || definition.codex.is_some() || definition.reviewer.is_some();
-        ensure!(origin.trusted || !starts_program, "it runs outside the sandbox, so it is ignored in {0}; pass `--config {0}` to trust that file", origin.name);
+        let starts_program = definition.command.is_some()
+            || definition.codex.is_some()
+            || definition.reviewer.is_some();
+        ensure!(
+            origin.trusted || !starts_program,
+            "it runs outside the sandbox, so it is ignored in {0}; pass `--config {0}` to trust that file",
+            origin.name
+        );
         let mut pinned = pinned::helpers(&definition.pin, origin)?;
         let kind = if let Some(command) = &definition.command {
             GraderKind::Command(command.clone())
@@ -251,17 +338,32 @@ impl Resolver<'_> {
         } else if let Some(codex) = &definition.codex {
             GraderKind::Codex(AgentSpec::codex_reviewer(codex)?)
         } else if let Some(file) = &definition.reviewer {
-            GraderKind::Reviewer(plugin::reviewer(&origin.locate(file)?, self.layers, self.trust_plugin)?)
+            GraderKind::Reviewer(plugin::reviewer(
+                &origin.locate(file)?,
+                self.layers,
+                self.trust_plugin,
+            )?)
         } else {
             GraderKind::Wasi(self.wasi(definition, origin, &mut pinned)?)
         };
-        let timeout = self.layers.flags().grader_timeout.or(definition.timeout).or(self.layers.pick(|s| s.grader_timeout));
+        let timeout = self
+            .layers
+            .flags()
+            .grader_timeout
+            .or(definition.timeout)
+            .or(self.layers.pick(|s| s.grader_timeout));
         Ok(GraderSpec { name: name.to_owned(), kind, timeout, pinned })
     }
 
-    fn wasi(&self, definition: &GraderDefinition, origin: &Origin, pinned: &mut Vec<PinnedFile>) -> Result<WasiSpec> {
+    fn wasi(
+        &self,
+        definition: &GraderDefinition,
+        origin: &Origin,
+        pinned: &mut Vec<PinnedFile>,
+    ) -> Result<WasiSpec> {
         let builtin = definition.builtin().next();
-        let mut options = builtin.map_or(Value::Object(Default::default()), |(_, options)| options.clone());
+        let mut options =
+            builtin.map_or(Value::Object(Default::default()), |(_, options)| options.clone());
         for more in definition.options.iter().chain(self.options) {
             match (&mut options, more) {
                 (Value::Object(options), Value::Object(more)) => options.extend(more.clone()),
@@ -270,10 +372,18 @@ impl Resolver<'_> {
         }
         let read = |file: &str, limit| -> Result<PinnedFile> {
             let file = PinnedFile::read(&origin.locate(file)?, limit)?;
-            if let Some(wanted) = definition.sha256.as_deref().map(str::parse::<Digest>).transpose()?.filter(|wanted| *wanted != file.digest) {
+            if let Some(wanted) = definition
+                .sha256
+                .as_deref()
+                .map(str::parse::<Digest>)
+                .transpose()?
+                .filter(|wanted| *wanted != file.digest)
+            {
                 bail!(
                     "{} has the digest {}, but {} pins {wanted}; if you trust the new file, record it with `outcome-loop grader add --force`",
-                    file.path.display(), file.digest, origin.name
+                    file.path.display(),
+                    file.digest,
+                    origin.name
                 );
             }
             Ok(file)
@@ -290,12 +400,24 @@ impl Resolver<'_> {
             }
             (_, Some(script), _) => {
                 let script = read(script, MAX_DOCUMENT)?;
-                ensure!(!script.text()?.trim().is_empty(), "{} is empty, so it would pass anything", script.path.display());
-                options.as_object_mut().context("its options must be a mapping")?.insert("script".into(), script.guest_path(self.root).into());
+                ensure!(
+                    !script.text()?.trim().is_empty(),
+                    "{} is empty, so it would pass anything",
+                    script.path.display()
+                );
+                options
+                    .as_object_mut()
+                    .context("its options must be a mapping")?
+                    .insert("script".into(), script.guest_path(self.root).into());
                 if is_python(&script) {
                     Guest::Python(script)
                 } else {
-                    pinned.extend(pinned::sourced_by(&script, &self.layers.directory, self.root, origin));
+                    pinned.extend(pinned::sourced_by(
+                        &script,
+                        &self.layers.directory,
+                        self.root,
+                        origin,
+                    ));
                     Guest::Shell(script)
                 }
             }
@@ -305,7 +427,11 @@ impl Resolver<'_> {
             }
         };
         // The built-in checks never run a command.
-        let grants = if builtin.is_some() { Vec::new() } else { [self.layers.all(|s| &s.allow_exec), definition.allow_exec.clone()].concat() };
+        let grants = if builtin.is_some() {
+            Vec::new()
+        } else {
+            [self.layers.all(|s| &s.allow_exec), definition.allow_exec.clone()].concat()
+        };
         Ok(WasiSpec { guest, options, sandbox: Sandbox::new(definition, &grants, self.root)? })
     }
 }
@@ -318,7 +444,11 @@ fn is_python(script: &PinnedFile) -> bool {
 
 impl Sandbox {
     fn new(definition: &GraderDefinition, grants: &[String], root: &Path) -> Result<Self> {
-        let words = |grant: &String| shlex::split(grant).filter(|words| !words.is_empty()).with_context(|| format!("`--allow-exec {grant}` names no program"));
+        let words = |grant: &String| {
+            shlex::split(grant)
+                .filter(|words| !words.is_empty())
+                .with_context(|| format!("`--allow-exec {grant}` names no program"))
+        };
         Ok(Self {
             max_memory: definition.max_memory.map_or(512 << 20, |size| size.0),
             max_output: definition.max_output.map_or(1 << 20, |size| size.0),
@@ -329,7 +459,9 @@ impl Sandbox {
                 Some([word]) if word == "all" || word == "read" => Files::All,
                 Some([]) => Files::None,
                 Some([word]) if word == "none" => Files::None,
-                Some(globs) => Globs::new(globs, Path::new("")).map(|_| Files::Only(globs.to_vec()))?,
+                Some(globs) => {
+                    Globs::new(globs, Path::new("")).map(|_| Files::Only(globs.to_vec()))?
+                }
             },
             env: definition.env.clone(),
             allow_exec: grants.iter().map(words).collect::<Result<_>>()?,

@@ -41,8 +41,15 @@ impl Origin {
         let typed = path.as_ref();
         let path = dirs::resolve(&self.base, typed);
         if let Some(fence) = &self.fence {
-            let stays = path.starts_with(fence) && path.canonicalize().ok().is_none_or(|real| real.starts_with(fence));
-            ensure!(stays, "`{}` leaves {}, which a path in {} may not", typed.display(), fence.display(), self.name);
+            let stays = path.starts_with(fence)
+                && path.canonicalize().ok().is_none_or(|real| real.starts_with(fence));
+            ensure!(
+                stays,
+                "`{}` leaves {}, which a path in {} may not",
+                typed.display(),
+                fence.display(),
+                self.name
+            );
         }
         Ok(path)
     }
@@ -57,10 +64,18 @@ pub struct Layers {
 }
 
 impl Layers {
-    pub fn load(flags: Settings, directory: &Path, config: Option<&Path>, trust: Trust) -> Result<Self> {
+    pub fn load(
+        flags: Settings,
+        directory: &Path,
+        config: Option<&Path>,
+        trust: Trust,
+    ) -> Result<Self> {
         let mut layers = Self::of_flags(flags, directory)?;
-        let within = layers.directory.ancestors().take_while(|folder| folder.starts_with(&layers.project));
-        let found = within.map(|folder| folder.join(CONFIG_FILE)).find(|file| file.symlink_metadata().is_ok());
+        let within =
+            layers.directory.ancestors().take_while(|folder| folder.starts_with(&layers.project));
+        let found = within
+            .map(|folder| folder.join(CONFIG_FILE))
+            .find(|file| file.symlink_metadata().is_ok());
         match (config, found) {
             (Some(file), _) => layers.add_file(&dirs::resolve(&layers.directory, file), true)?,
             (None, Some(file)) => layers.add_file(&file, trust == Trust::Project)?,
@@ -76,8 +91,15 @@ impl Layers {
 
     /// Reads no configuration file.
     pub fn of_flags(flags: Settings, directory: &Path) -> Result<Self> {
-        let directory = directory.canonicalize().with_context(|| format!("cannot enter {}", directory.display()))?;
-        let origin = Origin { base: directory.clone(), fence: None, trusted: true, name: "the flags".into() };
+        let directory = directory
+            .canonicalize()
+            .with_context(|| format!("cannot enter {}", directory.display()))?;
+        let origin = Origin {
+            base: directory.clone(),
+            fence: None,
+            trusted: true,
+            name: "the flags".into(),
+        };
         Ok(Self {
             project: git::project_root(&directory),
             directory,
@@ -94,11 +116,15 @@ impl Layers {
         if !trusted {
             let ignored = strip_grants(&mut settings);
             if !ignored.is_empty() {
-                self.notice(format!("ignored {} in {name}; pass `--config {name}` to trust that file", ignored.join(", ")));
+                self.notice(format!(
+                    "ignored {} in {name}; pass `--config {name}` to trust that file",
+                    ignored.join(", ")
+                ));
             }
         }
         let base = file.path.parent().expect("a file lies in a folder").to_owned();
-        let origin = Origin { base, fence: (!trusted).then(|| self.project.clone()), trusted, name };
+        let origin =
+            Origin { base, fence: (!trusted).then(|| self.project.clone()), trusted, name };
         self.layers.push(Layer { settings, origin });
         self.files.push(file);
         Ok(())
@@ -113,7 +139,10 @@ impl Layers {
     }
 
     /// The strongest layer's value, and where it came from.
-    pub fn find<'a, T>(&'a self, get: impl Fn(&'a Settings) -> Option<T>) -> Option<(T, &'a Origin)> {
+    pub fn find<'a, T>(
+        &'a self,
+        get: impl Fn(&'a Settings) -> Option<T>,
+    ) -> Option<(T, &'a Origin)> {
         self.layers.iter().find_map(|layer| Some((get(&layer.settings)?, &layer.origin)))
     }
 
@@ -148,7 +177,9 @@ pub(crate) fn parse(source: &str, name: &str) -> Result<Settings> {
     let settings: Settings = yaml::parse::<Option<_>>(source, name)?.unwrap_or_default();
     let lines: KeyLines = yaml::parse(source, name)?;
     if let Some(line) = lines.line(&["grader"]).filter(|_| settings.grader.is_empty()) {
-        bail!("{name}:{line}: `grader` is empty, so nothing would be checked; list a grader such as `exit_code`, or remove the key");
+        bail!(
+            "{name}:{line}: `grader` is empty, so nothing would be checked; list a grader such as `exit_code`, or remove the key"
+        );
     }
     for (grader, choice) in &settings.graders {
         if let TextOr::Mapping(definition) = choice {
@@ -177,9 +208,14 @@ fn strip_grants(settings: &mut Settings) -> Vec<String> {
         }
     }
     let inline = settings.grader.iter_mut().map(|choice| ("grader".to_owned(), choice));
-    for (place, choice) in inline.chain(settings.graders.iter_mut().map(|(name, choice)| (format!("graders.{name}"), choice))) {
+    for (place, choice) in inline.chain(
+        settings.graders.iter_mut().map(|(name, choice)| (format!("graders.{name}"), choice)),
+    ) {
         if let TextOr::Mapping(grader) = choice {
-            note(!std::mem::take(&mut grader.allow_exec).is_empty(), &format!("{place}.allow_exec"));
+            note(
+                !std::mem::take(&mut grader.allow_exec).is_empty(),
+                &format!("{place}.allow_exec"),
+            );
             note(!std::mem::take(&mut grader.env).is_empty(), &format!("{place}.env"));
         }
     }

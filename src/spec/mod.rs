@@ -93,6 +93,7 @@ impl std::fmt::Display for Limits {
             None => f.write_str("no round limit")?,
         }
         write!(f, ", timeout {}, step timeout {}", self.timeout, self.step_timeout)?;
-        self.budget.map_or(Ok(()), |budget| write!(f, ", budget {}", crate::record::dollars(budget)))
+        self.budget
+            .map_or(Ok(()), |budget| write!(f, ", budget {}", crate::record::dollars(budget)))
     }
 }

@@ -53,8 +53,12 @@ impl ModelSpec {
     pub(super) fn resolve(alias: &str, layers: &Layers) -> Result<Self> {
         let definition = match layers.pick(|settings| settings.models.get(alias)) {
             Some(TextOr::Mapping(definition)) => (**definition).clone(),
-            Some(TextOr::Text(model)) => ModelDefinition { model: model.clone(), ..Default::default() },
-            None if alias.contains('/') => ModelDefinition { model: alias.to_owned(), ..Default::default() },
+            Some(TextOr::Text(model)) => {
+                ModelDefinition { model: model.clone(), ..Default::default() }
+            }
+            None if alias.contains('/') => {
+                ModelDefinition { model: alias.to_owned(), ..Default::default() }
+            }
             None => {
                 let file = crate::dirs::user_config().unwrap_or_default();
                 bail!(
@@ -71,16 +75,26 @@ impl ModelSpec {
             "the price of `{alias}` must not be negative"
         );
         if let Some(url) = &base_url {
-            let is_web = url::Url::parse(url).is_ok_and(|url| matches!(url.scheme(), "http" | "https"));
+            let is_web =
+                url::Url::parse(url).is_ok_and(|url| matches!(url.scheme(), "http" | "https"));
             ensure!(is_web, "the base_url of `{alias}` must start with http:// or https://");
         }
         let timeout = timeout.unwrap_or(TimeLimit::seconds(300));
-        Ok(Self { alias: alias.to_owned(), provider, name: name.to_owned(), base_url, price, timeout, max_tokens })
+        Ok(Self {
+            alias: alias.to_owned(),
+            provider,
+            name: name.to_owned(),
+            base_url,
+            price,
+            timeout,
+            max_tokens,
+        })
     }
 
     pub(super) fn split(model: &str) -> Result<(Provider, &str)> {
         let (provider, name) = model.split_once('/').unwrap_or_default();
-        let provider = Provider::ALL.into_iter().find(|known| known.name() == provider && !name.is_empty());
+        let provider =
+            Provider::ALL.into_iter().find(|known| known.name() == provider && !name.is_empty());
         Ok((provider.with_context(|| format!("`{model}` is not PROVIDER/MODEL; the providers are openai, anthropic, ollama and gemini"))?, name))
     }
 
@@ -89,7 +103,9 @@ impl ModelSpec {
     }
 
     pub fn usage(&self, input_tokens: u64, output_tokens: u64) -> crate::record::Usage {
-        let cost = self.price.map(|price| (input_tokens as f64 * price.input + output_tokens as f64 * price.output) / 1e6);
+        let cost = self.price.map(|price| {
+            (input_tokens as f64 * price.input + output_tokens as f64 * price.output) / 1e6
+        });
         crate::record::Usage::of_call(input_tokens, output_tokens, cost)
     }
 }

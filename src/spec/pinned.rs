@@ -27,7 +27,9 @@ impl PinnedFile {
         let bytes = text::read_file(path, limit)?;
         // The folder's real path, so that it compares with the project's; the name stays as typed.
         let folder = path.parent().and_then(|folder| folder.canonicalize().ok());
-        let path = folder.zip(path.file_name()).map_or(path.to_owned(), |(folder, name)| folder.join(name));
+        let path = folder
+            .zip(path.file_name())
+            .map_or(path.to_owned(), |(folder, name)| folder.join(name));
         Ok(Self { path, digest: Digest::of(&bytes), bytes: bytes.into() })
     }
 
@@ -46,7 +48,11 @@ impl PinnedFile {
     /// Its name in the pin's manifest, which must not depend on where the project lies.
     pub fn label(&self, project: &Path) -> String {
         let name = || Path::new("…").join(self.path.file_name().unwrap_or_default());
-        self.path.strip_prefix(project).map_or_else(|_| name(), Path::to_owned).display().to_string()
+        self.path
+            .strip_prefix(project)
+            .map_or_else(|_| name(), Path::to_owned)
+            .display()
+            .to_string()
     }
 }
 
@@ -55,40 +61,73 @@ pub fn helpers(patterns: &[String], origin: &Origin) -> Result<Vec<PinnedFile>> 
     let (mut files, mut size) = (Vec::new(), 0);
     for pattern in patterns {
         let path = origin.locate(pattern)?;
-        let is_glob = |part: &Path| part.to_string_lossy().contains(['*', '?', '[', '{']) && !part.exists();
+        let is_glob =
+            |part: &Path| part.to_string_lossy().contains(['*', '?', '[', '{']) && !part.exists();
         let start = path.ancestors().find(|part| !is_glob(part)).unwrap_or(&path);
         let rest = path.strip_prefix(start)?.to_string_lossy();
-        let glob = (!rest.is_empty()).then(|| Globs::new(&[format!("/{rest}")], Path::new(""))).transpose()?;
+        let glob = (!rest.is_empty())
+            .then(|| Globs::new(&[format!("/{rest}")], Path::new("")))
+            .transpose()?;
         let before = files.len();
-        let walk = ignore::WalkBuilder::new(start).standard_filters(false).sort_by_file_name(Ord::cmp).build();
+        let walk = ignore::WalkBuilder::new(start)
+            .standard_filters(false)
+            .sort_by_file_name(Ord::cmp)
+            .build();
         for entry in walk.flatten().filter(|entry| entry.path().is_file()) {
             let found = entry.path();
-            if glob.as_ref().is_none_or(|glob| glob.covers(found.strip_prefix(start).unwrap_or(found), false)) {
+            if glob
+                .as_ref()
+                .is_none_or(|glob| glob.covers(found.strip_prefix(start).unwrap_or(found), false))
+            {
                 let file = PinnedFile::read(&origin.locate(found)?, MAX_PINNED_BYTES)?;
                 size += file.bytes.len() as u64;
-                ensure!(size <= MAX_PINNED_BYTES, "`pin` names more than {}", bytesize::ByteSize(MAX_PINNED_BYTES));
+                ensure!(
+                    size <= MAX_PINNED_BYTES,
+                    "`pin` names more than {}",
+                    bytesize::ByteSize(MAX_PINNED_BYTES)
+                );
                 files.push(file);
             }
         }
-        ensure!(files.len() > before, "`pin: {pattern}` matches no file under {}", origin.base.display());
+        ensure!(
+            files.len() > before,
+            "`pin: {pattern}` matches no file under {}",
+            origin.base.display()
+        );
     }
     Ok(files)
 }
 
 /// The files that a shell script sources, and those that they source, as far as its text tells.
 /// The shell refuses to source any other file that has changed.
-pub fn sourced_by(script: &PinnedFile, directory: &Path, project: &Path, origin: &Origin) -> Vec<PinnedFile> {
+pub fn sourced_by(
+    script: &PinnedFile,
+    directory: &Path,
+    project: &Path,
+    origin: &Origin,
+) -> Vec<PinnedFile> {
     let mut files = vec![script.clone()];
     let mut next = 0;
     while let Some(file) = files.get(next).cloned() {
         next += 1;
         let folder = file.path.parent().unwrap_or(directory);
-        for (name, is_computed) in String::from_utf8_lossy(&file.bytes).lines().flat_map(sourced_names) {
+        for (name, is_computed) in
+            String::from_utf8_lossy(&file.bytes).lines().flat_map(sourced_names)
+        {
             // A computed start, such as `$(dirname "$0")`, is most often one of these.
-            let bases = if is_computed { vec![folder, directory, project] } else { vec![directory, folder] };
+            let bases = if is_computed {
+                vec![folder, directory, project]
+            } else {
+                vec![directory, folder]
+            };
             let candidates = bases.into_iter().map(|base| crate::dirs::normalize(&base.join(name)));
-            let reachable = |path: &PathBuf| path.canonicalize().is_ok_and(|real| real.starts_with(project)) || (!name.starts_with('/') && origin.locate(path).is_ok());
-            let found = candidates.filter(reachable).find_map(|path| PinnedFile::read(&path, text::MAX_DOCUMENT).ok());
+            let reachable = |path: &PathBuf| {
+                path.canonicalize().is_ok_and(|real| real.starts_with(project))
+                    || (!name.starts_with('/') && origin.locate(path).is_ok())
+            };
+            let found = candidates
+                .filter(reachable)
+                .find_map(|path| PinnedFile::read(&path, text::MAX_DOCUMENT).ok());
             files.extend(found.filter(|found| files.iter().all(|known| known.path != found.path)));
         }
     }
@@ -124,7 +163,10 @@ mod tests {
         let found = |line| super::sourced_names(line).collect::<Vec<_>>();
         assert_eq!(found("source lib/a.sh # helpers"), [("lib/a.sh", false)]);
         assert_eq!(found(r#"  . "$(dirname "$0")/a b.sh""#), [("a b.sh", true)]);
-        assert_eq!(found(r#"[ -f x ] && source "${BASH_SOURCE%/*}/../a.sh" || exit"#), [("../a.sh", true)]);
+        assert_eq!(
+            found(r#"[ -f x ] && source "${BASH_SOURCE%/*}/../a.sh" || exit"#),
+            [("../a.sh", true)]
+        );
         assert_eq!(found(r#"if . "$HERE"/a.sh; then"#), [("a.sh", true)]);
         assert_eq!(found("echo source a.sh"), []);
     }

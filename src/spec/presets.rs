@@ -41,8 +41,9 @@ pub struct Install {
     pub at_home: String,
 }
 
-static TABLE: LazyLock<Table> =
-    LazyLock::new(|| super::yaml::parse(include_str!("presets.yaml"), "presets.yaml").expect("the table is valid"));
+static TABLE: LazyLock<Table> = LazyLock::new(|| {
+    super::yaml::parse(include_str!("presets.yaml"), "presets.yaml").expect("the table is valid")
+});
 
 pub fn installs() -> &'static [Install] {
     &TABLE.installs
@@ -50,12 +51,16 @@ pub fn installs() -> &'static [Install] {
 
 /// The tools that `commands` run, and with `included` also the entries that those include.
 pub fn tools_in(commands: &[Simple], included: bool) -> Vec<&'static Tool> {
-    let is_run = |tool: &&Tool| tool.commands.iter().any(|pattern| commands.iter().any(|simple| simple.runs(pattern)));
+    let is_run = |tool: &&Tool| {
+        tool.commands.iter().any(|pattern| commands.iter().any(|simple| simple.runs(pattern)))
+    };
     let mut tools: Vec<_> = TABLE.tools.iter().filter(is_run).collect();
     let mut next = 0;
     while let Some(tool) = tools.get(next).copied().filter(|_| included) {
         next += 1;
-        let is_new = |other: &&Tool| tool.include.contains(&other.name) && tools.iter().all(|known| known.name != other.name);
+        let is_new = |other: &&Tool| {
+            tool.include.contains(&other.name) && tools.iter().all(|known| known.name != other.name)
+        };
         tools.extend(TABLE.tools.iter().filter(is_new).collect::<Vec<_>>());
     }
     tools
@@ -76,7 +81,8 @@ fn inner_commands(simple: &Simple) -> Vec<Simple> {
     let Some((program, arguments)) = simple.invocation().split_first() else { return Vec::new() };
     let read = |name: &str| {
         let folder = simple.directory.ancestors().find(|folder| folder.join(name).is_file())?;
-        let content = text::document(&text::read_file(&folder.join(name), MAX_DOCUMENT).ok()?, name).ok()?;
+        let content =
+            text::document(&text::read_file(&folder.join(name), MAX_DOCUMENT).ok()?, name).ok()?;
         Some((folder, content))
     };
     let names = arguments.iter().map(|word| if word == "t" { "test" } else { word.as_str() });
@@ -84,11 +90,21 @@ fn inner_commands(simple: &Simple) -> Vec<Simple> {
         "npm" | "pnpm" | "yarn" | "bun" => {
             let Some((folder, manifest)) = read("package.json") else { return Vec::new() };
             let manifest: serde_json::Value = serde_json::from_str(&manifest).unwrap_or_default();
-            let hooked = names.flat_map(|name| [format!("pre{name}"), name.to_owned(), format!("post{name}")]);
-            (folder, hooked.filter_map(|name| manifest["scripts"][name].as_str().map(String::from)).collect())
+            let hooked = names
+                .flat_map(|name| [format!("pre{name}"), name.to_owned(), format!("post{name}")]);
+            (
+                folder,
+                hooked
+                    .filter_map(|name| manifest["scripts"][name].as_str().map(String::from))
+                    .collect(),
+            )
         }
         "make" | "gmake" => {
-            let Some((folder, makefile)) = ["GNUmakefile", "makefile", "Makefile"].into_iter().find_map(read) else { return Vec::new() };
+            let Some((folder, makefile)) =
+                ["GNUmakefile", "makefile", "Makefile"].into_iter().find_map(read)
+            else {
+                return Vec::new();
+            };
             (folder, names.map(|target| recipe(&makefile, target)).collect())
         }
         _ => return Vec::new(),
@@ -101,11 +117,15 @@ fn recipe(makefile: &str, target: &str) -> String {
     let mut lines = makefile.lines();
     let rule = |line: &str| {
         let (targets, prerequisites) = line.split_once(':').filter(|_| !line.starts_with('\t'))?;
-        targets.split_whitespace().any(|name| name == target).then(|| format!("make {prerequisites}"))
+        targets
+            .split_whitespace()
+            .any(|name| name == target)
+            .then(|| format!("make {prerequisites}"))
     };
     let Some(prerequisites) = lines.find_map(rule) else { return String::new() };
     let steps = lines.take_while(|line| line.starts_with(['\t', '#']) || line.is_empty());
-    let steps = steps.map(|line| line.trim_start_matches(['\t', '@', '-', '+']).replace("$(MAKE)", "make"));
+    let steps =
+        steps.map(|line| line.trim_start_matches(['\t', '@', '-', '+']).replace("$(MAKE)", "make"));
     std::iter::once(prerequisites).chain(steps).collect::<Vec<_>>().join("\n")
 }
 
@@ -116,7 +136,11 @@ mod tests {
     #[test]
     fn every_include_and_glob_in_the_table_is_valid() {
         for tool in &TABLE.tools {
-            assert!(tool.include.iter().all(|name| TABLE.tools.iter().any(|other| other.name == *name)), "{}", tool.name);
+            assert!(
+                tool.include.iter().all(|name| TABLE.tools.iter().any(|other| other.name == *name)),
+                "{}",
+                tool.name
+            );
             crate::workspace::Globs::new(&tool.protect, "".as_ref()).unwrap();
         }
     }

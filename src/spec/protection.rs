@@ -17,7 +17,9 @@ pub(super) fn protect(spec: &mut JobSpec, layers: &Layers) -> Result<()> {
     let project = spec.project.clone();
     let here = project.join(&spec.subdirectory);
     let globs = |patterns: Vec<String>| -> Vec<String> {
-        let from_root = |pattern: &str| Some(format!("/{}", Path::new(pattern).strip_prefix(&project).ok()?.display()));
+        let from_root = |pattern: &str| {
+            Some(format!("/{}", Path::new(pattern).strip_prefix(&project).ok()?.display()))
+        };
         patterns.iter().map(|pattern| from_root(pattern).unwrap_or(pattern.clone())).collect()
     };
     let mut rules = Rules {
@@ -37,7 +39,11 @@ pub(super) fn protect(spec: &mut JobSpec, layers: &Layers) -> Result<()> {
     let with_targets = |path: PathBuf| [path.canonicalize().ok(), Some(path)].into_iter().flatten();
     let inside = |path: &PathBuf| path.strip_prefix(&project).ok().map(RelPath::new);
     if !spec.empty_directory {
-        let pinned: Vec<_> = spec.pinned_files().into_iter().flat_map(|file| with_targets(file.path.clone())).collect();
+        let pinned: Vec<_> = spec
+            .pinned_files()
+            .into_iter()
+            .flat_map(|file| with_targets(file.path.clone()))
+            .collect();
         rules.pinned = pinned.iter().filter_map(inside).collect();
     }
 
@@ -48,11 +54,20 @@ pub(super) fn protect(spec: &mut JobSpec, layers: &Layers) -> Result<()> {
         match &grader.kind {
             GraderKind::Command(command) => graders.extend(split(command)),
             GraderKind::Wasi(wasi) => {
-                let granted = wasi.sandbox.allow_exec.iter().map(|words| Simple { words: words.clone(), directory: here.clone() });
+                let granted = wasi
+                    .sandbox
+                    .allow_exec
+                    .iter()
+                    .map(|words| Simple { words: words.clone(), directory: here.clone() });
                 graders.extend(granted);
                 // A grant may be only `cargo`; the script says `cargo test`.
                 if let Guest::Shell(script) = &wasi.guest {
-                    let is_granted = |simple: &Simple| wasi.sandbox.allow_exec.iter().any(|grant| simple.invocation().starts_with(grant));
+                    let is_granted = |simple: &Simple| {
+                        wasi.sandbox
+                            .allow_exec
+                            .iter()
+                            .any(|grant| simple.invocation().starts_with(grant))
+                    };
                     graders.extend(script.text()?.lines().flat_map(split).filter(is_granted));
                 }
             }
@@ -66,26 +81,42 @@ pub(super) fn protect(spec: &mut JobSpec, layers: &Layers) -> Result<()> {
     }
     let mut scripts: Vec<_> = graders.iter().filter_map(Simple::script).collect();
     // What the main command runs outside the project is a tool; inside, it may be the code to fix.
-    scripts.extend(main.iter().filter_map(Simple::script).filter(|script| inside(script).is_none()));
+    scripts
+        .extend(main.iter().filter_map(Simple::script).filter(|script| inside(script).is_none()));
     let named: Vec<_> = main.into_iter().chain(graders).collect();
-    let programs: BTreeSet<_> = named.iter().flat_map(Simple::programs).filter(|name| !Path::new(name).starts_with(&project)).collect();
+    let programs: BTreeSet<_> = named
+        .iter()
+        .flat_map(Simple::programs)
+        .filter(|name| !Path::new(name).starts_with(&project))
+        .collect();
     let mut commands = presets::expanded(named);
-    scripts.extend(commands.iter().filter_map(Simple::script).filter(|script| is_named_like_a_check(script)));
-    commands.extend(scripts.iter().flat_map(|script| lines_of_shell_script(script)).flat_map(|line| split(&line)));
-    let (local, outside): (Vec<_>, Vec<_>) = scripts.into_iter().flat_map(with_targets).partition(|path| inside(path).is_some());
+    scripts.extend(
+        commands.iter().filter_map(Simple::script).filter(|script| is_named_like_a_check(script)),
+    );
+    commands.extend(
+        scripts
+            .iter()
+            .flat_map(|script| lines_of_shell_script(script))
+            .flat_map(|line| split(&line)),
+    );
+    let (local, outside): (Vec<_>, Vec<_>) =
+        scripts.into_iter().flat_map(with_targets).partition(|path| inside(path).is_some());
     rules.scripts = local.iter().filter_map(inside).collect();
     described.extend(rules.pinned.union(&rules.scripts).map(ToString::to_string));
 
     spec.outside_files = outside;
     for tool in presets::tools_in(&commands, true) {
         rules.protect.extend(tool.protect.clone());
-        let keys = tool.keys.iter().flat_map(|(file, keys)| keys.iter().map(|key| KeyRule { file: file.clone(), key: key.clone() }));
+        let keys = tool.keys.iter().flat_map(|(file, keys)| {
+            keys.iter().map(|key| KeyRule { file: file.clone(), key: key.clone() })
+        });
         rules.keys.extend(keys);
         spec.outside_files.extend(tool.home.iter().filter_map(|file| home_file(file)));
     }
     let tools: Vec<_> = presets::tools_in(&commands, false).iter().map(|tool| &tool.name).collect();
     if !tools.is_empty() {
-        described.push(format!("the usual tests and configuration of {}", text::list_some(tools, 10)));
+        described
+            .push(format!("the usual tests and configuration of {}", text::list_some(tools, 10)));
     }
     if !rules.unprotect.is_empty() {
         described.push(format!("but not {}", rules.unprotect.join(", ")));
@@ -106,12 +137,15 @@ fn lines_of_shell_script(script: &Path) -> Vec<String> {
     let content = text::read_file(script, text::MAX_DOCUMENT).unwrap_or_default();
     let content = String::from_utf8_lossy(&content);
     let first_line = content.lines().next().unwrap_or_default();
-    let is_shell = script.extension().is_some_and(|ending| ending == "sh") || (first_line.starts_with("#!") && first_line.contains("sh"));
+    let is_shell = script.extension().is_some_and(|ending| ending == "sh")
+        || (first_line.starts_with("#!") && first_line.contains("sh"));
     content.lines().filter(|_| is_shell).map(String::from).collect()
 }
 
 fn home_file(file: &str) -> Option<PathBuf> {
     let moved = [(".cargo/", "CARGO_HOME"), (".config/", "XDG_CONFIG_HOME")];
-    let elsewhere = moved.iter().find_map(|(folder, variable)| Some(dirs::from_env(variable)?.join(file.strip_prefix(folder)?)));
+    let elsewhere = moved.iter().find_map(|(folder, variable)| {
+        Some(dirs::from_env(variable)?.join(file.strip_prefix(folder)?))
+    });
     elsewhere.or_else(|| Some(dirs::user_home()?.join(file)))
 }

@@ -9,7 +9,10 @@ use serde_json::Value;
 
 use super::graders::Resolver;
 use super::plugin::AgentFile;
-use super::{AgentKind, AgentSpec, GraderKind, GraderSpec, JobSpec, Layers, Limits, PinnedFile, Quota, protection};
+use super::{
+    AgentKind, AgentSpec, GraderKind, GraderSpec, JobSpec, Layers, Limits, PinnedFile, Quota,
+    protection,
+};
 use crate::clock::TimeLimit;
 use crate::process::Isolation;
 use crate::text::MAX_DOCUMENT;
@@ -28,11 +31,19 @@ pub struct Checks {
 
 impl Checks {
     /// The checks for `grade`, whose `/work` is the current directory.
-    pub fn for_grading(layers: &Layers, options: Option<&Value>, plugin: Option<&Path>, trust_plugin: bool) -> Result<Self> {
+    pub fn for_grading(
+        layers: &Layers,
+        options: Option<&Value>,
+        plugin: Option<&Path>,
+        trust_plugin: bool,
+    ) -> Result<Self> {
         let resolver = Resolver { layers, root: &layers.directory, options, trust_plugin };
         let file = plugin.map(|file| AgentFile::load(&layers.directory.join(file))).transpose()?;
         let checks = Self::resolve(&resolver, file.as_ref())?;
-        ensure!(!checks.graders.is_empty(), "name a check with --grader; `outcome-loop grader list` shows them");
+        ensure!(
+            !checks.graders.is_empty(),
+            "name a check with --grader; `outcome-loop grader list` shows them"
+        );
         Ok(checks)
     }
 
@@ -47,21 +58,35 @@ impl Checks {
                 checks.graders.push(resolver.resolve(choice, &layer.origin)?);
             }
         }
-        if let Some(layer) = applicable.iter().find(|layer| layer.settings.rubric.is_some() || layer.settings.rubric_file.is_some()) {
+        if let Some(layer) = applicable
+            .iter()
+            .find(|layer| layer.settings.rubric.is_some() || layer.settings.rubric_file.is_some())
+        {
             checks.rubric.clone_from(&layer.settings.rubric);
             if let Some(path) = &layer.settings.rubric_file {
-                ensure!(checks.rubric.is_none(), "{} has both `rubric` and `rubric_file`; keep one", layer.origin.name);
+                ensure!(
+                    checks.rubric.is_none(),
+                    "{} has both `rubric` and `rubric_file`; keep one",
+                    layer.origin.name
+                );
                 let file = PinnedFile::read(&layer.origin.locate(path)?, MAX_DOCUMENT)?;
                 checks.rubric = Some(file.text()?);
                 checks.sources.push(file);
             }
         }
-        let has_judge = checks.graders.iter().any(|grader| matches!(grader.kind, GraderKind::Judge { .. }));
+        let has_judge =
+            checks.graders.iter().any(|grader| matches!(grader.kind, GraderKind::Judge { .. }));
         let has_rubric = checks.rubric.as_ref().is_some_and(|rubric| !rubric.trim().is_empty());
-        ensure!(!has_judge || has_rubric, "a judge needs a rubric that says something; pass --rubric or --rubric-file");
+        ensure!(
+            !has_judge || has_rubric,
+            "a judge needs a rubric that says something; pass --rubric or --rubric-file"
+        );
         // Verdicts and details are kept by name.
         for index in 0..checks.graders.len() {
-            if checks.graders[..index].iter().any(|earlier| earlier.name == checks.graders[index].name) {
+            if checks.graders[..index]
+                .iter()
+                .any(|earlier| earlier.name == checks.graders[index].name)
+            {
                 checks.graders[index].name += &format!(" #{}", index + 1);
             }
         }
@@ -69,26 +94,43 @@ impl Checks {
     }
 
     pub fn pinned_files(&mut self) -> Vec<&mut PinnedFile> {
-        self.graders.iter_mut().flat_map(GraderSpec::pinned_files).chain(&mut self.sources).collect()
+        self.graders
+            .iter_mut()
+            .flat_map(GraderSpec::pinned_files)
+            .chain(&mut self.sources)
+            .collect()
     }
 }
 
 impl Quota {
     pub fn resolve(layers: &Layers) -> Result<Self> {
-        let limits: Vec<_> = layers.settings().filter_map(|settings| settings.quota.daily_usd).collect();
+        let limits: Vec<_> =
+            layers.settings().filter_map(|settings| settings.quota.daily_usd).collect();
         ensure!(limits.iter().all(|limit| *limit >= 0.0), "`quota.daily_usd` must not be negative");
         // The lowest holds, so that a project can't lift the user's limit.
-        Ok(Self { daily_usd: limits.into_iter().reduce(f64::min), on_refusal: layers.pick(|s| s.on_quota) })
+        Ok(Self {
+            daily_usd: limits.into_iter().reduce(f64::min),
+            on_refusal: layers.pick(|s| s.on_quota),
+        })
     }
 }
 
 impl JobSpec {
     pub fn command_job(layers: &Layers) -> Result<Self> {
-        let command = layers.pick(|s| s.command.clone()).filter(|command| !command.trim().is_empty());
-        let command = command.context("there is no command to run; try `outcome-loop \"npm test\"`, or `outcome-loop --help`")?;
-        let mut checks = Checks::resolve(&Resolver { layers, root: &layers.project, options: None, trust_plugin: true }, None)?;
-        let has_exit_code = checks.graders.iter().any(|grader| matches!(grader.kind, GraderKind::ExitCode));
-        if checks.graders.is_empty() || (!has_exit_code && checks.graders.iter().any(GraderSpec::uses_model)) {
+        let command =
+            layers.pick(|s| s.command.clone()).filter(|command| !command.trim().is_empty());
+        let command = command.context(
+            "there is no command to run; try `outcome-loop \"npm test\"`, or `outcome-loop --help`",
+        )?;
+        let mut checks = Checks::resolve(
+            &Resolver { layers, root: &layers.project, options: None, trust_plugin: true },
+            None,
+        )?;
+        let has_exit_code =
+            checks.graders.iter().any(|grader| matches!(grader.kind, GraderKind::ExitCode));
+        if checks.graders.is_empty()
+            || (!has_exit_code && checks.graders.iter().any(GraderSpec::uses_model))
+        {
             checks.graders.insert(0, GraderSpec::exit_code());
         }
         let mut spec = Self::common(layers, &layers.directory, checks, AgentSpec::of_job(layers)?)?;
@@ -98,26 +140,53 @@ impl JobSpec {
         spec.finish(layers)
     }
 
-    pub fn answer_job(layers: &Layers, file: &Path, task: String, directory: Option<&Path>, trust_plugin: bool) -> Result<Self> {
+    pub fn answer_job(
+        layers: &Layers,
+        file: &Path,
+        task: String,
+        directory: Option<&Path>,
+        trust_plugin: bool,
+    ) -> Result<Self> {
         let flags = layers.flags();
         let file = AgentFile::load(&layers.directory.join(file))?;
         ensure!(!task.trim().is_empty(), "the task is empty");
-        ensure!(flags.agent.is_none() && flags.task.is_none(), "`run` takes its agent from the agent file and its task as an argument; drop --agent and --task");
+        ensure!(
+            flags.agent.is_none() && flags.task.is_none(),
+            "`run` takes its agent from the agent file and its task as an argument; drop --agent and --task"
+        );
         let agent = file.agent(layers, flags.model.as_deref(), trust_plugin)?;
         let empty_directory = directory.is_none() && agent.converses();
-        let directory = directory.map_or(layers.directory.clone(), |directory| layers.directory.join(directory));
-        let directory = directory.canonicalize().with_context(|| format!("cannot enter {}", directory.display()))?;
+        let directory = directory
+            .map_or(layers.directory.clone(), |directory| layers.directory.join(directory));
+        let directory = directory
+            .canonicalize()
+            .with_context(|| format!("cannot enter {}", directory.display()))?;
         // With an empty folder as /work, no pinned file lies inside it.
-        let root = if empty_directory { PathBuf::from("/nowhere") } else { git::project_root(&directory) };
-        let checks = Checks::resolve(&Resolver { layers, root: &root, options: None, trust_plugin }, Some(&file))?;
-        ensure!(!checks.graders.is_empty(), "{} has no `outcome` with a check, so nothing could pass; add `judge`, `verify_file`, `graders` or `reviewer`", file.name());
-        ensure!(!checks.graders.iter().any(|grader| matches!(grader.kind, GraderKind::ExitCode)), "`exit_code` needs a command, and an agent file has none");
+        let root =
+            if empty_directory { PathBuf::from("/nowhere") } else { git::project_root(&directory) };
+        let checks = Checks::resolve(
+            &Resolver { layers, root: &root, options: None, trust_plugin },
+            Some(&file),
+        )?;
+        ensure!(
+            !checks.graders.is_empty(),
+            "{} has no `outcome` with a check, so nothing could pass; add `judge`, `verify_file`, `graders` or `reviewer`",
+            file.name()
+        );
+        ensure!(
+            !checks.graders.iter().any(|grader| matches!(grader.kind, GraderKind::ExitCode)),
+            "`exit_code` needs a command, and an agent file has none"
+        );
         let mut spec = Self::common(layers, &directory, checks, agent)?;
         spec.task = Some(task);
         spec.limits.max_rounds = Some(flags.max_rounds.map_or(file.max_rounds(), NonZeroU32::get));
         if empty_directory {
-            ensure!(spec.isolation != Isolation::InPlace, "`--isolation in-place` needs a folder to work in; name one with --dir");
-            (spec.empty_directory, spec.apply, spec.project, spec.subdirectory) = (true, false, directory, PathBuf::new());
+            ensure!(
+                spec.isolation != Isolation::InPlace,
+                "`--isolation in-place` needs a folder to work in; name one with --dir"
+            );
+            (spec.empty_directory, spec.apply, spec.project, spec.subdirectory) =
+                (true, false, directory, PathBuf::new());
         }
         spec.finish(layers)
     }
@@ -128,7 +197,9 @@ impl JobSpec {
         for layer in &layers.layers {
             for path in &layer.settings.writable {
                 let real = layer.origin.locate(path)?.canonicalize();
-                writable.push(real.with_context(|| format!("cannot make {} writable; create it first", path.display()))?);
+                writable.push(real.with_context(|| {
+                    format!("cannot make {} writable; create it first", path.display())
+                })?);
             }
         }
         Ok(Self {
@@ -144,7 +215,9 @@ impl JobSpec {
                 timeout: layers.pick(|s| s.timeout).unwrap_or(TimeLimit::seconds(4 * 3600)),
                 step_timeout: layers.pick(|s| s.step_timeout).unwrap_or(TimeLimit::seconds(1800)),
                 budget: layers.pick(|s| s.budget),
-                remote_timeout: layers.pick(|s| s.remote_timeout).unwrap_or(TimeLimit::seconds(1800)),
+                remote_timeout: layers
+                    .pick(|s| s.remote_timeout)
+                    .unwrap_or(TimeLimit::seconds(1800)),
             },
             isolation: layers.pick(|s| s.isolation).unwrap_or_default(),
             apply: !layers.any(|s| s.no_apply),
@@ -164,19 +237,35 @@ impl JobSpec {
 
     fn finish(mut self, layers: &Layers) -> Result<Self> {
         self.limits.check()?;
-        ensure!(self.project.to_str().is_some(), "the path {} is not UTF-8; rename that folder", self.project.display());
+        ensure!(
+            self.project.to_str().is_some(),
+            "the path {} is not UTF-8; rename that folder",
+            self.project.display()
+        );
         ensure!(self.candidates <= MAX_CANDIDATES, "--candidates may be at most {MAX_CANDIDATES}");
         if matches!(self.agent.kind, AgentKind::Caller) {
             ensure!(
-                matches!(layers.flags().isolation, None | Some(Isolation::Auto | Isolation::InPlace)),
+                matches!(
+                    layers.flags().isolation,
+                    None | Some(Isolation::Auto | Isolation::InPlace)
+                ),
                 "with `--agent caller` you edit the checkout itself, so the isolation is in-place; drop --isolation"
             );
             self.isolation = Isolation::InPlace;
         }
         if self.isolation == Isolation::InPlace {
-            ensure!(self.apply, "--no-apply needs a copy, and `in-place` edits the checkout itself");
-            ensure!(self.candidates == 1, "--candidates needs a copy for each, and `in-place` has none");
-            ensure!(!self.fresh, "--fresh needs a first copy to go back to, and `in-place` has none");
+            ensure!(
+                self.apply,
+                "--no-apply needs a copy, and `in-place` edits the checkout itself"
+            );
+            ensure!(
+                self.candidates == 1,
+                "--candidates needs a copy for each, and `in-place` has none"
+            );
+            ensure!(
+                !self.fresh,
+                "--fresh needs a first copy to go back to, and `in-place` has none"
+            );
         }
         protection::protect(&mut self, layers)?;
         Ok(self)
@@ -185,7 +274,10 @@ impl JobSpec {
 
 impl Limits {
     pub fn check(&self) -> Result<()> {
-        ensure!(self.budget.is_none_or(|usd| usd.is_finite() && usd > 0.0), "the budget must be a number of US dollars above 0");
+        ensure!(
+            self.budget.is_none_or(|usd| usd.is_finite() && usd > 0.0),
+            "the budget must be a number of US dollars above 0"
+        );
         Ok(())
     }
 }

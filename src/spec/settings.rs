@@ -33,7 +33,13 @@ pub struct Settings {
     #[schemars(with = "OneOrMany<GraderChoice>")]
     pub grader: Vec<GraderChoice>,
     /// What a judge or reviewer holds the work to
-    #[arg(long, value_name = "TEXT", allow_hyphen_values = true, conflicts_with = "rubric_file", help_heading = "Checks")]
+    #[arg(
+        long,
+        value_name = "TEXT",
+        allow_hyphen_values = true,
+        conflicts_with = "rubric_file",
+        help_heading = "Checks"
+    )]
     pub rubric: Option<String>,
     /// A file that holds the rubric
     #[arg(long, value_name = "FILE", help_heading = "Checks")]
@@ -222,7 +228,9 @@ pub struct GraderDefinition {
     pub compile_timeout: Option<TimeLimit>,
 }
 
-fn some_list<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Option<Vec<String>>, D::Error> {
+fn some_list<'de, D: serde::Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Option<Vec<String>>, D::Error> {
     one_or_many(deserializer).map(Some)
 }
 
@@ -236,7 +244,9 @@ impl TryFrom<String> for Size {
     type Error = String;
 
     fn try_from(text: String) -> Result<Self, String> {
-        let size = text.parse::<bytesize::ByteSize>().map_err(|_| format!("`{text}` is not a size; write it as 64MiB"))?;
+        let size = text
+            .parse::<bytesize::ByteSize>()
+            .map_err(|_| format!("`{text}` is not a size; write it as 64MiB"))?;
         Ok(Self(size.0))
     }
 }

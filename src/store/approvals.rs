@@ -32,7 +32,8 @@ fn today() -> i64 {
 
 impl Store {
     pub fn add_spend(&self, usd: f64) -> Result<()> {
-        let add = "INSERT INTO spend (day, usd) VALUES (?1, ?2) ON CONFLICT DO UPDATE SET usd = usd + ?2";
+        let add =
+            "INSERT INTO spend (day, usd) VALUES (?1, ?2) ON CONFLICT DO UPDATE SET usd = usd + ?2";
         self.write(add, params![today(), usd]).map(drop)
     }
 
@@ -58,7 +59,11 @@ impl Store {
     }
 
     pub fn close_approvals(&self, job: &str) -> Result<()> {
-        self.write("UPDATE approvals SET state = 'closed' WHERE job = ? AND state = 'pending'", [job]).map(drop)
+        self.write(
+            "UPDATE approvals SET state = 'closed' WHERE job = ? AND state = 'pending'",
+            [job],
+        )
+        .map(drop)
     }
 
     pub fn pending_approvals(&self) -> Result<Vec<Approval>> {
@@ -79,7 +84,9 @@ impl Store {
         let mut waiting = self.pending_approvals()?;
         waiting.retain(|approval| family.iter().any(|member| member.job == approval.job));
         if waiting.is_empty() {
-            return Err(Halt::invalid(format!("job {job} waits for no decision; see `outcome-loop job approvals`")));
+            return Err(Halt::invalid(format!(
+                "job {job} waits for no decision; see `outcome-loop job approvals`"
+            )));
         }
         let state = match decision {
             Decision::Deny => "denied",
@@ -91,7 +98,10 @@ impl Store {
             }
         };
         for approval in waiting {
-            self.write("UPDATE approvals SET state = ? WHERE number = ?", params![state, approval.id])?;
+            self.write(
+                "UPDATE approvals SET state = ? WHERE number = ?",
+                params![state, approval.id],
+            )?;
         }
         // A running job ends itself when it sees the denial; a paused one has no process.
         for mut member in family {
@@ -99,7 +109,8 @@ impl Store {
                 member.status = Status::NotMet;
                 member.cause = Some("denied".into());
                 member.reason = Some("the call that a quota refused was denied".into());
-                member.error = member.reason.as_ref().map(|reason| format!("OutcomeNotMet: {reason}"));
+                member.error =
+                    member.reason.as_ref().map(|reason| format!("OutcomeNotMet: {reason}"));
                 self.save_summary(&member)?;
             }
         }

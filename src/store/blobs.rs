@@ -42,7 +42,8 @@ impl Blobs {
         source.rewind()?;
         let write = || -> io::Result<Digest> {
             let create = || NamedTempFile::new_in(&self.root);
-            let mut file = create().or_else(|_| fs::create_dir_all(&self.root).and_then(|()| create()))?;
+            let mut file =
+                create().or_else(|_| fs::create_dir_all(&self.root).and_then(|()| create()))?;
             // The source may have changed since it was hashed.
             let digest = Digest::copying(source, &mut file)?;
             file.as_file().set_permissions(Permissions::from_mode(0o400))?;

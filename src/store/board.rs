@@ -28,11 +28,16 @@ impl Note {
 
 impl Store {
     pub fn add_note(&self, tree: &str, note: &Note) -> Result<()> {
-        self.write("INSERT INTO notes (tree, note) VALUES (?, ?)", [tree, &serde_json::to_string(note)?]).map(drop)
+        self.write(
+            "INSERT INTO notes (tree, note) VALUES (?, ?)",
+            [tree, &serde_json::to_string(note)?],
+        )
+        .map(drop)
     }
 
     pub fn board(&self, tree: &str, with_content: bool) -> Result<Vec<Note>> {
-        let mut notes = self.records("SELECT note FROM notes WHERE tree = ? ORDER BY number", [tree])?;
+        let mut notes =
+            self.records("SELECT note FROM notes WHERE tree = ? ORDER BY number", [tree])?;
         if !with_content {
             notes.iter_mut().for_each(Note::hide_content);
         }

@@ -31,7 +31,11 @@ impl Store {
         Ok(statement.query_map(parameters, |row| row.get(0))?.collect::<Result<_, _>>()?)
     }
 
-    pub(super) fn records<T: DeserializeOwned>(&self, query: &str, parameters: impl Params) -> Result<Vec<T>> {
+    pub(super) fn records<T: DeserializeOwned>(
+        &self,
+        query: &str,
+        parameters: impl Params,
+    ) -> Result<Vec<T>> {
         let texts = self.texts(query, parameters)?;
         let records = texts.iter().map(|text| serde_json::from_str(text));
         records.collect::<Result<_, _>>().context("a record in the store is damaged")
@@ -46,7 +50,8 @@ impl Store {
     pub fn create_job(&self, summary: &Summary, plan: &impl Serialize) -> Result<()> {
         let Summary { job, parent, project, agent, .. } = summary;
         let mut database = self.database();
-        let transaction = database.transaction_with_behavior(rusqlite::TransactionBehavior::Immediate)?;
+        let transaction =
+            database.transaction_with_behavior(rusqlite::TransactionBehavior::Immediate)?;
         transaction.execute(
             "INSERT INTO jobs (id, parent, started, status, project, agent, findings, summary)
              VALUES (?, ?, ?, 'running', ?, ?, '', ?)",
@@ -75,7 +80,8 @@ impl Store {
     }
 
     pub fn add_event(&self, tree: &str, event: &Event) -> Result<()> {
-        self.write("INSERT INTO events (tree, event) VALUES (?, ?)", params![tree, json(event)?]).map(drop)
+        self.write("INSERT INTO events (tree, event) VALUES (?, ?)", params![tree, json(event)?])
+            .map(drop)
     }
 
     /// The job that `id` names: in full, by a unique start, or as `last`.
@@ -83,12 +89,18 @@ impl Store {
         let mut ids = if id == "last" {
             self.texts("SELECT id FROM jobs WHERE parent IS NULL ORDER BY number DESC LIMIT 1", [])?
         } else {
-            self.texts("SELECT id FROM jobs WHERE id >= ?1 AND id < ?1 || '~' AND ?1 != '' LIMIT 5", [id])?
+            self.texts(
+                "SELECT id FROM jobs WHERE id >= ?1 AND id < ?1 || '~' AND ?1 != '' LIMIT 5",
+                [id],
+            )?
         };
         match ids.len() {
             0 => Err(Halt::invalid(format!("there is no job `{id}`; see `outcome-loop job list`"))),
             1 => Ok(ids.remove(0)),
-            _ => Err(Halt::invalid(format!("`{id}` fits several jobs ({}); give more of the id", ids.join(", ")))),
+            _ => Err(Halt::invalid(format!(
+                "`{id}` fits several jobs ({}); give more of the id",
+                ids.join(", ")
+            ))),
         }
     }
 

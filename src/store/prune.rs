@@ -39,7 +39,9 @@ impl Store {
         }
         let needed = self.needed_blobs()?;
         let files = ignore::WalkBuilder::new(self.blobs.root()).standard_filters(false).build();
-        for file in files.flatten().filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file())) {
+        for file in
+            files.flatten().filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()))
+        {
             if !needed.contains(file.path()) {
                 pruned.bytes += file.metadata()?.len();
                 pruned.blobs += 1;

@@ -42,8 +42,12 @@ type Refusal = (StatusCode, &'static str);
 
 impl Gate {
     pub fn new(store: Store, with_content: bool) -> Result<Self> {
-        let owner = Reader { store: store.clone(), token: new_token()?, is_owner: true, with_content };
-        Ok(Self([owner, Reader { store, token: new_token()?, is_owner: false, with_content: false }]))
+        let owner =
+            Reader { store: store.clone(), token: new_token()?, is_owner: true, with_content };
+        Ok(Self([
+            owner,
+            Reader { store, token: new_token()?, is_owner: false, with_content: false },
+        ]))
     }
 
     pub fn tokens(&self) -> [&str; 2] {
@@ -51,19 +55,30 @@ impl Gate {
     }
 
     fn reader_of(&self, request: &Request) -> Result<Reader, Refusal> {
-        let header = |name| request.headers().get(name).map(|value| value.to_str().unwrap_or_default());
+        let header =
+            |name| request.headers().get(name).map(|value| value.to_str().unwrap_or_default());
         let host = header(header::HOST).unwrap_or_default();
         if !is_loopback(host) {
-            return Err((StatusCode::FORBIDDEN, "This server answers only as 127.0.0.1 or localhost.\n"));
+            return Err((
+                StatusCode::FORBIDDEN,
+                "This server answers only as 127.0.0.1 or localhost.\n",
+            ));
         }
-        if header(header::ORIGIN).is_some_and(|origin| origin.strip_prefix("http://") != Some(host)) {
-            return Err((StatusCode::FORBIDDEN, "This server takes no requests from other sites' pages.\n"));
+        if header(header::ORIGIN).is_some_and(|origin| origin.strip_prefix("http://") != Some(host))
+        {
+            return Err((
+                StatusCode::FORBIDDEN,
+                "This server takes no requests from other sites' pages.\n",
+            ));
         }
-        let mut query = url::form_urlencoded::parse(request.uri().query().unwrap_or_default().as_bytes());
+        let mut query =
+            url::form_urlencoded::parse(request.uri().query().unwrap_or_default().as_bytes());
         let in_query = query.find(|(name, _)| name == "token").map(|(_, token)| token);
-        let in_header = header(header::AUTHORIZATION).and_then(|value| value.strip_prefix("Bearer "));
+        let in_header =
+            header(header::AUTHORIZATION).and_then(|value| value.strip_prefix("Bearer "));
         let shown = in_query.as_deref().or(in_header).unwrap_or_default();
-        let reader = self.0.iter().find(|reader| reader.token.as_bytes().ct_eq(shown.as_bytes()).into());
+        let reader =
+            self.0.iter().find(|reader| reader.token.as_bytes().ct_eq(shown.as_bytes()).into());
         let reader = reader.ok_or((
             StatusCode::UNAUTHORIZED,
             "This link has no valid token. Open one that `outcome-loop serve` printed; they are new at each start.\n",
@@ -83,7 +98,9 @@ pub async fn admit(State(gate): State<Arc<Gate>>, mut request: Request, next: Ne
         }
         Err(refusal) => refusal.into_response(),
     };
-    response.headers_mut().extend(HEADERS.map(|(name, value)| (name, HeaderValue::from_static(value))));
+    response
+        .headers_mut()
+        .extend(HEADERS.map(|(name, value)| (name, HeaderValue::from_static(value))));
     response
 }
 

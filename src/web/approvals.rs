@@ -66,7 +66,11 @@ pub struct ApproveForm {
     budget: String,
 }
 
-pub async fn approve(Extension(reader): Extension<Reader>, Path(id): Path<String>, Form(form): Form<ApproveForm>) -> Response {
+pub async fn approve(
+    Extension(reader): Extension<Reader>,
+    Path(id): Path<String>,
+    Form(form): Form<ApproveForm>,
+) -> Response {
     let decision = match form.budget.trim() {
         "" => Ok(Decision::Approve(None)),
         typed => typed.parse().map(|limit| Decision::Approve(Some(limit))).map_err(|_| {
@@ -84,9 +88,11 @@ fn decide(reader: &Reader, id: &str, decision: Result<Decision>) -> Result<Respo
     let job = reader.store.find(id)?;
     match decision.and_then(|decision| reader.store.decide(&job, decision)) {
         Ok(()) => Ok(Redirect::to(&reader.frame().job_link(&job)).into_response()),
-        Err(error) if Halt::from_error(&error).status == Status::Invalid => {
-            Ok((StatusCode::BAD_REQUEST, ApprovalsPage::render_for(reader, Some(error.to_string()))?).into_response())
-        }
+        Err(error) if Halt::from_error(&error).status == Status::Invalid => Ok((
+            StatusCode::BAD_REQUEST,
+            ApprovalsPage::render_for(reader, Some(error.to_string()))?,
+        )
+            .into_response()),
         Err(error) => Err(error),
     }
 }

@@ -59,7 +59,8 @@ impl ListPage {
             }
             Field { name, chosen, options }
         };
-        let [findings, agents, projects] = self.choices.each_ref().map(|values| values.iter().map(String::as_str).collect());
+        let [findings, agents, projects] =
+            self.choices.each_ref().map(|values| values.iter().map(String::as_str).collect());
         [
             field("status", &self.query.status, Status::NAMES.to_vec()),
             field("finding", &self.query.finding, findings),
@@ -80,7 +81,10 @@ impl ListPage {
     }
 }
 
-pub async fn list(Extension(reader): Extension<Reader>, Query(mut query): Query<ListQuery>) -> Response {
+pub async fn list(
+    Extension(reader): Extension<Reader>,
+    Query(mut query): Query<ListQuery>,
+) -> Response {
     query.page = query.page.max(1);
     let given = |value: &String| Some(value.clone()).filter(|value| !value.is_empty());
     let filter = Filter {
@@ -98,7 +102,14 @@ pub async fn list(Extension(reader): Extension<Reader>, Query(mut query): Query<
         let shown = summaries.into_iter().take(JOBS_PER_PAGE as usize);
         let jobs = shown.map(|summary| Glance::new(summary, reader.with_content)).collect();
         let choices = reader.store.choices()?;
-        reply::page(&ListPage { frame: reader.frame(), query, choices, jobs, is_filtered: filter.narrows(), has_older })
+        reply::page(&ListPage {
+            frame: reader.frame(),
+            query,
+            choices,
+            jobs,
+            is_filtered: filter.narrows(),
+            has_older,
+        })
     };
     reader.reply(work).await
 }
@@ -109,7 +120,11 @@ pub struct PageQuery {
     tab: Tab,
 }
 
-pub async fn page(Extension(reader): Extension<Reader>, Path(id): Path<String>, Query(query): Query<PageQuery>) -> Response {
+pub async fn page(
+    Extension(reader): Extension<Reader>,
+    Path(id): Path<String>,
+    Query(query): Query<PageQuery>,
+) -> Response {
     let work = move |reader: &Reader| {
         let job = reader.store.find(&id)?;
         reply::page(&JobPage::load(&reader.store, &job, reader.frame(), Some(query.tab))?)
@@ -117,7 +132,10 @@ pub async fn page(Extension(reader): Extension<Reader>, Path(id): Path<String>, 
     reader.reply(work).await
 }
 
-pub async fn file(Extension(reader): Extension<Reader>, Path((id, round, name)): Path<(String, u32, String)>) -> Response {
+pub async fn file(
+    Extension(reader): Extension<Reader>,
+    Path((id, round, name)): Path<(String, u32, String)>,
+) -> Response {
     let work = move |reader: &Reader| {
         if !reader.with_content {
             return Ok(reader.problem(StatusCode::FORBIDDEN, "this link shows no logs or diffs"));
@@ -127,7 +145,8 @@ pub async fn file(Extension(reader): Extension<Reader>, Path((id, round, name)):
         if !is_known || !path.symlink_metadata().is_ok_and(|file| file.is_file()) {
             return Err(Halt::invalid(format!("round {round} of job {id} has no {name}")));
         }
-        Ok(([(CONTENT_TYPE, "text/plain; charset=utf-8")], text::read_file(&path, MAX_FILE)?).into_response())
+        Ok(([(CONTENT_TYPE, "text/plain; charset=utf-8")], text::read_file(&path, MAX_FILE)?)
+            .into_response())
     };
     reader.reply(work).await
 }

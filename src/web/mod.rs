@@ -33,10 +33,16 @@ impl Server {
     /// Without `with_content`, even the owner sees none.
     pub fn bind(store: Store, port: u16, with_content: bool) -> Result<Self> {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).map_err(|error| {
-            Halt::invalid(format!("cannot listen on port {port}: {error}; name another with --port, or 0 for any"))
+            Halt::invalid(format!(
+                "cannot listen on port {port}: {error}; name another with --port, or 0 for any"
+            ))
         })?;
         listener.set_nonblocking(true)?;
-        Ok(Self { address: listener.local_addr()?, listener, gate: Gate::new(store, with_content)? })
+        Ok(Self {
+            address: listener.local_addr()?,
+            listener,
+            gate: Gate::new(store, with_content)?,
+        })
     }
 
     /// The owner's and the viewer's.

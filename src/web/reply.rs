@@ -23,8 +23,13 @@ struct Problem<'a> {
 
 impl Reader {
     /// Runs `work` off the async thread, since the store blocks.
-    pub async fn reply(self, work: impl FnOnce(&Self) -> Result<Response> + Send + 'static) -> Response {
-        let reply = tokio::task::spawn_blocking(move || work(&self).unwrap_or_else(|error| self.explain(&error)));
+    pub async fn reply(
+        self,
+        work: impl FnOnce(&Self) -> Result<Response> + Send + 'static,
+    ) -> Response {
+        let reply = tokio::task::spawn_blocking(move || {
+            work(&self).unwrap_or_else(|error| self.explain(&error))
+        });
         reply.await.unwrap_or_else(|_| StatusCode::INTERNAL_SERVER_ERROR.into_response())
     }
 
@@ -33,13 +38,15 @@ impl Reader {
         let pending = self.store.pending_approvals().unwrap_or_default();
         let jobs = pending.iter().filter_map(|approval| self.store.summary(&approval.job).ok());
         let trees: HashSet<_> = jobs.map(|job| job.tree().to_owned()).collect();
-        let site = Site { token: self.token.clone(), is_owner: self.is_owner, waiting: trees.len() };
+        let site =
+            Site { token: self.token.clone(), is_owner: self.is_owner, waiting: trees.len() };
         Frame { with_content: self.with_content, site: Some(site) }
     }
 
     pub fn problem(&self, status: StatusCode, message: &str) -> Response {
         let heading = status.canonical_reason().unwrap_or_default();
-        (status, page(&Problem { frame: self.frame(), heading, message }).unwrap_or_default()).into_response()
+        (status, page(&Problem { frame: self.frame(), heading, message }).unwrap_or_default())
+            .into_response()
     }
 
     fn explain(&self, error: &anyhow::Error) -> Response {

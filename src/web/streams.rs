@@ -18,7 +18,8 @@ const UPDATE_PAUSE: Duration = Duration::from_millis(400);
 /// A job's events from its start, as `job watch --stream` prints them. It ends with the job.
 pub async fn events(Extension(reader): Extension<Reader>, Path(id): Path<String>) -> Response {
     let work = move |reader: &Reader| {
-        let mut follower = Follower::new(reader.store.clone(), reader.store.find(&id)?, reader.with_content);
+        let mut follower =
+            Follower::new(reader.store.clone(), reader.store.find(&id)?, reader.with_content);
         Ok(polled(Follower::PAUSE, move || {
             if follower.has_ended() {
                 return Ok(None);
@@ -41,12 +42,16 @@ pub async fn updates(Extension(reader): Extension<Reader>) -> Response {
 }
 
 /// Sends the messages that `poll` returns, until it returns None or fails, or the client goes.
-fn polled(pause: Duration, poll: impl FnMut() -> Result<Option<Vec<String>>> + Send + 'static) -> Response {
+fn polled(
+    pause: Duration,
+    poll: impl FnMut() -> Result<Option<Vec<String>>> + Send + 'static,
+) -> Response {
     let batches = stream::unfold((poll, Duration::ZERO), move |(mut poll, wait)| async move {
         tokio::time::sleep(wait).await;
         let (batch, poll) = tokio::task::spawn_blocking(move || (poll(), poll)).await.ok()?;
         Some((stream::iter(batch.ok()??), (poll, pause)))
     });
-    let events = batches.flatten().map(|message| Ok::<_, Infallible>(Event::default().data(message)));
+    let events =
+        batches.flatten().map(|message| Ok::<_, Infallible>(Event::default().data(message)));
     Sse::new(events).keep_alive(KeepAlive::default()).into_response()
 }

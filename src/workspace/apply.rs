@@ -32,7 +32,13 @@ pub fn apply(project: &Path, changeset: &Changeset, blobs: &Blobs) -> Result<usi
         Ok(pending.len())
     });
     let _ = tree.dir().remove_dir_all(STAGING);
-    applied.map_err(|error| if error.is::<Halt>() { error } else { Halt::conflict(format!("cannot apply the changeset: {error:#}")) })
+    applied.map_err(|error| {
+        if error.is::<Halt>() {
+            error
+        } else {
+            Halt::conflict(format!("cannot apply the changeset: {error:#}"))
+        }
+    })
 }
 
 /// The changes that are not made yet, each starting from what stands there now.
@@ -46,7 +52,9 @@ fn pending(tree: &Tree, changeset: &Changeset) -> Result<Vec<(RelPath, Change)>>
         }
         let swaps_kind = [&change.before, &change.after].contains(&&Some(Node::Folder));
         // Swapping a file for a folder takes two steps, and a crash may have come between them.
-        if (now == change.before || (now.is_none() && swaps_kind)) && has_room(tree, changeset, path, change)? {
+        if (now == change.before || (now.is_none() && swaps_kind))
+            && has_room(tree, changeset, path, change)?
+        {
             pending.push((path.clone(), Change { before: now, after: change.after.clone() }));
         } else {
             conflicts.push(path);
@@ -55,7 +63,10 @@ fn pending(tree: &Tree, changeset: &Changeset) -> Result<Vec<(RelPath, Change)>>
     if conflicts.is_empty() {
         return Ok(pending);
     }
-    Err(Halt::conflict(format!("nothing was applied, because the checkout has its own changes to {}", text::list_some(conflicts, 10))))
+    Err(Halt::conflict(format!(
+        "nothing was applied, because the checkout has its own changes to {}",
+        text::list_some(conflicts, 10)
+    )))
 }
 
 /// Whether the change would cost nothing that the changeset doesn't know of.
@@ -67,7 +78,8 @@ fn has_room(tree: &Tree, changeset: &Changeset, path: &RelPath, change: &Change)
         }
     }
     if *after != Node::Folder && tree.stat(path)?.is_some_and(|stat| stat.is_folder()) {
-        let inside = ignore::WalkBuilder::new(tree.root().join(path)).standard_filters(false).build();
+        let inside =
+            ignore::WalkBuilder::new(tree.root().join(path)).standard_filters(false).build();
         for entry in inside {
             if !changeset.0.contains_key(&RelPath::new(entry?.path().strip_prefix(tree.root())?)) {
                 return Ok(false);
@@ -87,7 +99,8 @@ fn stage(tree: &Tree, pending: &[(RelPath, Change)], blobs: &Blobs) -> Result<()
     tree.create_file(&staged(".gitignore"), 0o644)?.write_all(b"*\n")?;
     for (number, (path, change)) in pending.iter().enumerate() {
         if let Some(node) = &change.after {
-            tree.create(&staged(number), node, blobs).with_context(|| format!("cannot write {path}"))?;
+            tree.create(&staged(number), node, blobs)
+                .with_context(|| format!("cannot write {path}"))?;
         }
     }
     Ok(())
@@ -100,10 +113,17 @@ enum Move {
 }
 
 fn switch(tree: &Tree, pending: &[(RelPath, Change)], blobs: &Blobs) -> Result<()> {
-    let must_go_first = |change: &Change| change.before.is_some() && (change.kind().is_none() || change.sides().contains(&None));
+    let must_go_first = |change: &Change| {
+        change.before.is_some() && (change.kind().is_none() || change.sides().contains(&None))
+    };
     let numbered = || pending.iter().enumerate();
-    let removals = numbered().rev().filter(|(_, (_, change))| must_go_first(change)).map(|entry| (Move::Remove, entry));
-    let placements = numbered().filter(|(_, (_, change))| change.after.is_some()).map(|entry| (Move::Place, entry));
+    let removals = numbered()
+        .rev()
+        .filter(|(_, (_, change))| must_go_first(change))
+        .map(|entry| (Move::Remove, entry));
+    let placements = numbered()
+        .filter(|(_, (_, change))| change.after.is_some())
+        .map(|entry| (Move::Place, entry));
     let mut done = Vec::new();
     for (step, (number, (path, change))) in removals.chain(placements) {
         let moved = match step {
@@ -113,7 +133,9 @@ fn switch(tree: &Tree, pending: &[(RelPath, Change)], blobs: &Blobs) -> Result<(
         if let Err(error) = moved {
             let outcome = match roll_back(tree, &done, blobs) {
                 Ok(()) => "nothing was changed",
-                Err(_) => "it is applied in part; mend the cause and run `outcome-loop job apply` to finish",
+                Err(_) => {
+                    "it is applied in part; mend the cause and run `outcome-loop job apply` to finish"
+                }
             };
             return Err(error.context(format!("cannot change {path}")).context(outcome));
         }

@@ -63,7 +63,14 @@ pub(super) struct Facts {
 
 impl Baseline {
     /// With `in_place`, nothing will be copied, so derived files are left out and no limit holds.
-    pub fn capture(project: &Path, rules: &Rules, private: &[PathBuf], in_place: bool, blobs: &Blobs, progress: Progress) -> Result<Self> {
+    pub fn capture(
+        project: &Path,
+        rules: &Rules,
+        private: &[PathBuf],
+        in_place: bool,
+        blobs: &Blobs,
+        progress: Progress,
+    ) -> Result<Self> {
         let origin = Tree::open(project)?;
         let private = inside(project, private);
         let in_git = project.join(".git").exists();
@@ -76,20 +83,38 @@ impl Baseline {
 
         let mut rules = rules.clone();
         let excludes = if in_git { git::exclude_rules(project) } else { Vec::new() };
-        let mut ignore_files: Vec<_> = excludes.into_iter().map(|text| (RelPath::default(), text)).collect();
-        for (path, _) in found.iter().filter(|(path, stat)| stat.is_file() && path.name() == b".gitignore") {
-            ignore_files.push((path.parent(), origin.read(path, MAX_DOCUMENT)?.to_str_lossy().into_owned()));
+        let mut ignore_files: Vec<_> =
+            excludes.into_iter().map(|text| (RelPath::default(), text)).collect();
+        for (path, _) in
+            found.iter().filter(|(path, stat)| stat.is_file() && path.name() == b".gitignore")
+        {
+            ignore_files.push((
+                path.parent(),
+                origin.read(path, MAX_DOCUMENT)?.to_str_lossy().into_owned(),
+            ));
         }
         let holds_tracked = parents_of(tracked.keys());
         let marked = found.iter().filter_map(|(path, _)| Classifier::marked_by(path));
         // A folder with its own CMakeLists.txt is a build in the source folder.
-        let is_source = |folder: &RelPath| holds_tracked.contains(folder) || project.join(folder).join("CMakeLists.txt").exists();
+        let is_source = |folder: &RelPath| {
+            holds_tracked.contains(folder) || project.join(folder).join("CMakeLists.txt").exists()
+        };
         let marked_caches = marked.filter(|folder| !is_source(folder)).collect();
-        let head = in_git.then(|| git::line(project, &["rev-parse", "--verify", "-q", "HEAD"]).ok()).flatten();
-        let mut facts = Facts { rules: rules.clone(), ignore_files, marked_caches, derived_folders: Vec::new(), head };
+        let head = in_git
+            .then(|| git::line(project, &["rev-parse", "--verify", "-q", "HEAD"]).ok())
+            .flatten();
+        let mut facts = Facts {
+            rules: rules.clone(),
+            ignore_files,
+            marked_caches,
+            derived_folders: Vec::new(),
+            head,
+        };
 
         let mut classifier = facts.classifier()?;
-        let links = found.iter().filter(|(path, stat)| stat.is_symlink() && classifier.classify(path, false) == Class::Protected);
+        let links = found.iter().filter(|(path, stat)| {
+            stat.is_symlink() && classifier.classify(path, false) == Class::Protected
+        });
         if protect_link_targets(&origin, links.map(|(path, _)| path), &mut rules) {
             facts.rules = rules;
             classifier = facts.classifier()?;
@@ -98,35 +123,62 @@ impl Baseline {
             .into_iter()
             .map(|(path, stat)| {
                 let id = tracked.remove(&path);
-                let is_tracked = id.is_some() || (stat.is_folder() && holds_tracked.contains(&path));
+                let is_tracked =
+                    id.is_some() || (stat.is_folder() && holds_tracked.contains(&path));
                 let class = match is_tracked {
                     true => classifier.classify_tracked(&path, stat.is_folder()),
                     false => classifier.classify(&path, stat.is_folder()),
                 };
                 let id = id.flatten().filter(|_| class == Class::Source && stat.is_file());
-                (path, Start { stat, class, content: id.map_or(Content::Unsaved, Content::Git), tracked: is_tracked })
+                (
+                    path,
+                    Start {
+                        stat,
+                        class,
+                        content: id.map_or(Content::Unsaved, Content::Git),
+                        tracked: is_tracked,
+                    },
+                )
             })
             .collect();
         save_what_git_lacks(&origin, &mut entries, blobs, progress)?;
 
-        let holds_source = parents_of(entries.iter().filter(|(_, start)| !start.class.is_derived()).map(|(path, _)| path));
+        let holds_source = parents_of(
+            entries.iter().filter(|(_, start)| !start.class.is_derived()).map(|(path, _)| path),
+        );
         let is_pure = |path: &RelPath| !path.is_root() && !holds_source.contains(path);
-        let derived = entries.iter().filter(|(path, start)| start.class.is_derived() && start.stat.is_folder() && is_pure(path));
-        facts.derived_folders = derived.map(|(path, _)| path.clone()).filter(|path| !is_pure(&path.parent())).collect();
+        let derived = entries.iter().filter(|(path, start)| {
+            start.class.is_derived() && start.stat.is_folder() && is_pure(path)
+        });
+        facts.derived_folders =
+            derived.map(|(path, _)| path.clone()).filter(|path| !is_pure(&path.parent())).collect();
         if in_place {
             entries.retain(|(_, start)| !start.class.is_derived());
         }
         let entries = entries.into_iter().collect();
-        Ok(Self { origin, blobs: blobs.clone(), entries, repositories: scan.repositories, private, facts })
+        Ok(Self {
+            origin,
+            blobs: blobs.clone(),
+            entries,
+            repositories: scan.repositories,
+            private,
+            facts,
+        })
     }
 
     pub fn save(&self) -> Result<Digest> {
-        let sources: Vec<_> = self.entries.iter().filter(|(_, start)| !start.class.is_derived()).collect();
+        let sources: Vec<_> =
+            self.entries.iter().filter(|(_, start)| !start.class.is_derived()).collect();
         self.blobs.put(&zstd::bulk::compress(&serde_json::to_vec(&(&self.facts, sources))?, 1)?)
     }
 
     /// A saved baseline. It knows no derived files until `add_derived_files`.
-    pub fn load(digest: Digest, project: &Path, private: &[PathBuf], blobs: &Blobs) -> Result<Self> {
+    pub fn load(
+        digest: Digest,
+        project: &Path,
+        private: &[PathBuf],
+        blobs: &Blobs,
+    ) -> Result<Self> {
         let listing = zstd::decode_all(&blobs.get(digest)?[..])?;
         let (facts, entries): (Facts, Vec<(RelPath, Start)>) = serde_json::from_slice(&listing)?;
         Ok(Self {
@@ -147,12 +199,16 @@ impl Baseline {
         found.sort_unstable_by(|a, b| a.0.cmp(&b.0));
         for (path, stat) in found.into_iter().filter(|(_, stat)| !stat.is_special()) {
             let parent = path.parent();
-            let has_place = parent.is_root() || self.entries.get(&parent).is_some_and(|start| start.stat.is_folder());
+            let has_place = parent.is_root()
+                || self.entries.get(&parent).is_some_and(|start| start.stat.is_folder());
             if has_place && !self.entries.contains_key(&path) {
                 let class = classifier.classify(&path, stat.is_folder());
                 // A derived folder on the way to a kept file.
                 if class.is_derived() {
-                    self.entries.insert(path, Start { stat, class, content: Content::Unsaved, tracked: false });
+                    self.entries.insert(
+                        path,
+                        Start { stat, class, content: Content::Unsaved, tracked: false },
+                    );
                 }
             }
         }
@@ -166,7 +222,8 @@ impl Baseline {
 
     /// The folders that a scan for source can skip.
     pub(super) fn folders_without_source(&self) -> HashSet<RelPath> {
-        let derived = self.facts.derived_folders.iter().filter(|_| self.facts.rules.keep.is_empty());
+        let derived =
+            self.facts.derived_folders.iter().filter(|_| self.facts.rules.keep.is_empty());
         self.private.iter().chain(derived).cloned().collect()
     }
 
@@ -205,14 +262,17 @@ impl Baseline {
         }
         let Content::Git(id) = &start.content else { return Ok(None) };
         let content = git::content(self.origin.root(), id, path, start.stat.size);
-        let content = content.with_context(|| format!("git no longer has {path} as it was when the job started"))?;
+        let content = content
+            .with_context(|| format!("git no longer has {path} as it was when the job started"))?;
         Ok(Some(Node::File { mode: start.stat.permissions(), digest: self.blobs.put(&content)? }))
     }
 
     /// The content of a source file, or the target of a symlink.
     pub fn content(&self, path: &RelPath, limit: u64) -> Result<Option<Vec<u8>>> {
         match self.entries.get(path) {
-            Some(start) if start.stat.size > limit => bail!("{path} is larger than {}", ByteSize(limit)),
+            Some(start) if start.stat.size > limit => {
+                bail!("{path} is larger than {}", ByteSize(limit))
+            }
             Some(start) if !start.class.is_derived() => match self.node(path)? {
                 Some(Node::File { digest, .. }) => self.blobs.get(digest).map(Some),
                 Some(Node::Symlink { target }) => Ok(Some(target.0)),
@@ -225,17 +285,34 @@ impl Baseline {
     /// The source files in which the checkout now differs from the start, apart from `changeset`.
     pub fn drift(&self, changeset: &Changeset) -> Result<Vec<RelPath>> {
         let skip = self.folders_without_source();
-        let options = scan::Options { skip: &skip, unlock: false, max_entries: usize::MAX, interruptible: false };
+        let options = scan::Options {
+            skip: &skip,
+            unlock: false,
+            max_entries: usize::MAX,
+            interruptible: false,
+        };
         let now: HashMap<_, _> = scan::scan(&self.origin, &options)?.entries.into_iter().collect();
         let mut classifier = self.classifier()?;
-        let new_caches = now.keys().filter_map(Classifier::marked_by).filter(|folder| !self.entries.contains_key(folder));
+        let new_caches = now
+            .keys()
+            .filter_map(Classifier::marked_by)
+            .filter(|folder| !self.entries.contains_key(folder));
         new_caches.for_each(|folder| classifier.mark_cache(folder));
-        let is_new = |path: &RelPath, stat: &Stat| !stat.is_folder() && !stat.is_special() && !self.entries.contains_key(path);
-        let added = now.iter().filter(|(path, stat)| is_new(path, stat) && !classifier.classify(path, false).is_derived());
+        let is_new = |path: &RelPath, stat: &Stat| {
+            !stat.is_folder() && !stat.is_special() && !self.entries.contains_key(path)
+        };
+        let added = now.iter().filter(|(path, stat)| {
+            is_new(path, stat) && !classifier.classify(path, false).is_derived()
+        });
         let mut drifted: Vec<_> = added.map(|(path, _)| path.clone()).collect();
         for (path, start) in &self.entries {
-            let suspect = !start.class.is_derived() && !start.stat.is_folder() && now.get(path) != Some(&start.stat);
-            if suspect && !changeset.0.contains_key(path) && self.origin.node(path, None).ok() != self.node(path).ok() {
+            let suspect = !start.class.is_derived()
+                && !start.stat.is_folder()
+                && now.get(path) != Some(&start.stat);
+            if suspect
+                && !changeset.0.contains_key(path)
+                && self.origin.node(path, None).ok() != self.node(path).ok()
+            {
                 drifted.push(path.clone());
             }
         }
@@ -271,43 +348,74 @@ fn parents_of<'a>(paths: impl Iterator<Item = &'a RelPath>) -> HashSet<RelPath> 
 
 fn list_project(origin: &Tree, private: &HashSet<RelPath>, in_place: bool) -> Result<Scan> {
     let project = origin.root();
-    let refuse = |why: String| Halt::invalid(format!("{} is not copied: {why}; {USE_IN_PLACE}", project.display()));
+    let refuse = |why: String| {
+        Halt::invalid(format!("{} is not copied: {why}; {USE_IN_PLACE}", project.display()))
+    };
     if !in_place && crate::dirs::user_home().is_some_and(|home| home.starts_with(project)) {
         return Err(refuse("it is, or holds, your home directory".into()));
     }
     let max_entries = if in_place { usize::MAX } else { MAX_COPIED_ENTRIES };
-    let scan = match scan::scan(origin, &scan::Options { skip: private, unlock: false, max_entries, interruptible: true }) {
-        Err(error) if error.is::<TooManyEntries>() => return Err(refuse(format!("it has more than {max_entries} files"))),
+    let scan = match scan::scan(
+        origin,
+        &scan::Options { skip: private, unlock: false, max_entries, interruptible: true },
+    ) {
+        Err(error) if error.is::<TooManyEntries>() => {
+            return Err(refuse(format!("it has more than {max_entries} files")));
+        }
         scan => scan?,
     };
-    let size: u64 = scan.entries.iter().filter(|(_, stat)| stat.is_file()).map(|(_, stat)| stat.size).sum();
+    let size: u64 =
+        scan.entries.iter().filter(|(_, stat)| stat.is_file()).map(|(_, stat)| stat.size).sum();
     match scan.unreadable.first() {
         _ if in_place => Ok(scan),
         Some(folder) => Err(refuse(format!("you may not read its folder {folder}"))),
-        None if size > MAX_COPIED_BYTES => {
-            Err(refuse(format!("it holds {}, and the limit is {}", ByteSize(size), ByteSize(MAX_COPIED_BYTES))))
-        }
+        None if size > MAX_COPIED_BYTES => Err(refuse(format!(
+            "it holds {}, and the limit is {}",
+            ByteSize(size),
+            ByteSize(MAX_COPIED_BYTES)
+        ))),
         None => Ok(scan),
     }
 }
 
 /// Protecting a symlink alone would leave what it shows open. Returns whether a rule was added.
-fn protect_link_targets<'a>(origin: &Tree, links: impl Iterator<Item = &'a RelPath>, rules: &mut Rules) -> bool {
+fn protect_link_targets<'a>(
+    origin: &Tree,
+    links: impl Iterator<Item = &'a RelPath>,
+    rules: &mut Rules,
+) -> bool {
     let before = rules.scripts.len();
-    let targets = links.filter_map(|link| origin.root().join(link).canonicalize().ok()).filter(|target| target.is_file());
-    rules.scripts.extend(targets.filter_map(|target| target.strip_prefix(origin.root()).ok().map(RelPath::new)));
+    let targets = links
+        .filter_map(|link| origin.root().join(link).canonicalize().ok())
+        .filter(|target| target.is_file());
+    rules.scripts.extend(
+        targets.filter_map(|target| target.strip_prefix(origin.root()).ok().map(RelPath::new)),
+    );
     rules.scripts.len() > before
 }
 
-fn save_what_git_lacks(origin: &Tree, entries: &mut [(RelPath, Start)], blobs: &Blobs, progress: Progress) -> Result<()> {
-    let lacking = entries.iter_mut().filter(|(_, start)| !start.class.is_derived() && matches!(start.content, Content::Unsaved));
+fn save_what_git_lacks(
+    origin: &Tree,
+    entries: &mut [(RelPath, Start)],
+    blobs: &Blobs,
+    progress: Progress,
+) -> Result<()> {
+    let lacking = entries.iter_mut().filter(|(_, start)| {
+        !start.class.is_derived() && matches!(start.content, Content::Unsaved)
+    });
     let mut lacking: Vec<_> = lacking.collect();
     let (total, done) = (lacking.len(), std::sync::atomic::AtomicUsize::new(0));
     lacking.par_iter_mut().with_min_len(64).try_for_each(|(path, start)| {
         interrupt::check()?;
         progress(done.fetch_add(1, std::sync::atomic::Ordering::Relaxed), total);
-        let node = if start.stat.is_folder() { Some(Node::Folder) } else { origin.node(path, Some(blobs))? };
-        start.content = Content::Saved(node.with_context(|| format!("{path} vanished while the job started; run it again"))?);
+        let node = if start.stat.is_folder() {
+            Some(Node::Folder)
+        } else {
+            origin.node(path, Some(blobs))?
+        };
+        start.content = Content::Saved(
+            node.with_context(|| format!("{path} vanished while the job started; run it again"))?,
+        );
         Ok(())
     })
 }

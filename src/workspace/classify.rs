@@ -11,8 +11,17 @@ use super::{Globs, KeyRule};
 use crate::record::RelPath;
 
 const CACHE_FOLDERS: &[&str] = &[
-    "__pycache__", "node_modules", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".tox",
-    ".nox", ".gradle", ".turbo", ".parcel-cache",
+    "__pycache__",
+    "node_modules",
+    ".pytest_cache",
+    ".mypy_cache",
+    ".ruff_cache",
+    ".hypothesis",
+    ".tox",
+    ".nox",
+    ".gradle",
+    ".turbo",
+    ".parcel-cache",
 ];
 const CACHE_FILES: &[&str] = &[".coverage", ".eslintcache"];
 const CACHE_ENDINGS: &[&str] = &[".pyc", ".tsbuildinfo"];
@@ -80,7 +89,8 @@ impl Classifier {
     pub fn new(rules: &Rules, ignore_files: &[(RelPath, String)]) -> Result<Self> {
         let mut builders = HashMap::new();
         for (folder, text) in ignore_files {
-            let builder = builders.entry(folder.clone()).or_insert_with(|| GitignoreBuilder::new("."));
+            let builder =
+                builders.entry(folder.clone()).or_insert_with(|| GitignoreBuilder::new("."));
             for line in text.trim_start_matches('\u{feff}').lines() {
                 // Git skips a line that it can't parse, too.
                 let _ = builder.add_line(None, line);
@@ -91,7 +101,10 @@ impl Classifier {
             protect: globs(&rules.protect)?,
             unprotect: globs(&rules.unprotect)?,
             keep: globs(&rules.keep)?,
-            ignores: builders.into_iter().map(|(folder, builder)| Ok((folder, builder.build()?))).collect::<Result<_>>()?,
+            ignores: builders
+                .into_iter()
+                .map(|(folder, builder)| Ok((folder, builder.build()?)))
+                .collect::<Result<_>>()?,
             rules: rules.clone(),
             marked_caches: HashSet::new(),
             folders: HashMap::new(),
@@ -122,7 +135,9 @@ impl Classifier {
             self.classify_tracked(path, is_folder)
         } else if marks.cache || self.rules.reports.contains(path) {
             Class::Cache
-        } else if marks.ignored && !(guarded && (self.rules.protect_ignored || self.rules.scripts.contains(path))) {
+        } else if marks.ignored
+            && !(guarded && (self.rules.protect_ignored || self.rules.scripts.contains(path)))
+        {
             Class::Ignored
         } else {
             self.class_by(path, marks)
@@ -135,8 +150,13 @@ impl Classifier {
     }
 
     fn class_by(&self, path: &RelPath, marks: Marks) -> Class {
-        let liftable = marks.protected || self.rules.scripts.contains(path) || path.name() == b".gitignore";
-        if self.is_pinned(path) || (liftable && !marks.unprotected) { Class::Protected } else { Class::Source }
+        let liftable =
+            marks.protected || self.rules.scripts.contains(path) || path.name() == b".gitignore";
+        if self.is_pinned(path) || (liftable && !marks.unprotected) {
+            Class::Protected
+        } else {
+            Class::Source
+        }
     }
 
     /// The protected keys of a source file.
@@ -177,9 +197,13 @@ impl Classifier {
         let name = path.name();
         let among = |names: &[&str]| names.iter().any(|known| known.as_bytes() == name);
         if is_folder {
-            return among(CACHE_FOLDERS) || name.ends_with(b".egg-info") || self.marked_caches.contains(path);
+            return among(CACHE_FOLDERS)
+                || name.ends_with(b".egg-info")
+                || self.marked_caches.contains(path);
         }
-        among(CACHE_FILES) || name == b"node_modules" || CACHE_ENDINGS.iter().any(|ending| name.ends_with(ending.as_bytes()))
+        among(CACHE_FILES)
+            || name == b"node_modules"
+            || CACHE_ENDINGS.iter().any(|ending| name.ends_with(ending.as_bytes()))
     }
 
     /// The nearest folder with a rule for the path decides.

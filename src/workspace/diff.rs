@@ -33,7 +33,8 @@ pub fn diff(changeset: &Changeset, blobs: &Blobs, binaries: Binaries) -> Result<
     let mut diff = Diff::default();
     for (path, change) in &changeset.0 {
         let Some(kind) = change.kind() else { continue };
-        let mut stat = FileStat { path: path.to_string(), kind, added: 0, removed: 0, binary: false };
+        let mut stat =
+            FileStat { path: path.to_string(), kind, added: 0, removed: 0, binary: false };
         for [before, after] in steps(change) {
             let sides = [Side::load(before, blobs, binaries)?, Side::load(after, blobs, binaries)?];
             write_file(&mut diff.patch, path, &sides, binaries, &mut stat)?;
@@ -46,7 +47,9 @@ pub fn diff(changeset: &Changeset, blobs: &Blobs, binaries: Binaries) -> Result<
 /// Git writes a file that becomes a symlink as a deletion and an addition.
 fn steps(change: &Change) -> Vec<[Option<&Node>; 2]> {
     match change.sides() {
-        [Some(before), Some(after)] if std::mem::discriminant(before) != std::mem::discriminant(after) => {
+        [Some(before), Some(after)]
+            if std::mem::discriminant(before) != std::mem::discriminant(after) =>
+        {
             vec![[Some(before), None], [None, Some(after)]]
         }
         sides => vec![sides],
@@ -64,18 +67,27 @@ impl<'a> Side<'a> {
     fn load(node: Option<&'a Node>, blobs: &Blobs, binaries: Binaries) -> Result<Self> {
         Ok(match node {
             Some(Node::File { digest, .. }) => {
-                let is_large = blobs.path(*digest).metadata().is_ok_and(|file| file.len() > MAX_TEXT);
-                let content = if is_large && binaries == Binaries::Mention { Vec::new() } else { blobs.get(*digest)? };
+                let is_large =
+                    blobs.path(*digest).metadata().is_ok_and(|file| file.len() > MAX_TEXT);
+                let content = if is_large && binaries == Binaries::Mention {
+                    Vec::new()
+                } else {
+                    blobs.get(*digest)?
+                };
                 Self { node, binary: is_large || content.contains(&0), content }
             }
-            Some(Node::Symlink { target }) => Self { node, content: target.0.clone(), binary: false },
+            Some(Node::Symlink { target }) => {
+                Self { node, content: target.0.clone(), binary: false }
+            }
             _ => Self::default(),
         })
     }
 
     fn object_id(&self) -> String {
         let header = format!("blob {}\0", self.content.len());
-        self.node.map_or("0".repeat(40), |_| hex::encode(Sha1::new().chain_update(header).chain_update(&self.content).finalize()))
+        self.node.map_or("0".repeat(40), |_| {
+            hex::encode(Sha1::new().chain_update(header).chain_update(&self.content).finalize())
+        })
     }
 }
 
@@ -88,7 +100,13 @@ pub fn git_mode(node: &Node) -> &'static str {
     }
 }
 
-fn write_file(out: &mut Vec<u8>, path: &RelPath, [old, new]: &[Side; 2], binaries: Binaries, stat: &mut FileStat) -> Result<()> {
+fn write_file(
+    out: &mut Vec<u8>,
+    path: &RelPath,
+    [old, new]: &[Side; 2],
+    binaries: Binaries,
+    stat: &mut FileStat,
+) -> Result<()> {
     let same_content = match (old.node, new.node) {
         (Some(Node::File { digest: a, .. }), Some(Node::File { digest: b, .. })) => a == b,
         _ => !old.binary && !new.binary && old.content == new.content,
@@ -96,7 +114,9 @@ fn write_file(out: &mut Vec<u8>, path: &RelPath, [old, new]: &[Side; 2], binarie
     let modes = match (old.node.map(git_mode), new.node.map(git_mode)) {
         (None, Some(mode)) => format!("new file mode {mode}\n"),
         (Some(mode), None) => format!("deleted file mode {mode}\n"),
-        (Some(before), Some(after)) if before != after => format!("old mode {before}\nnew mode {after}\n"),
+        (Some(before), Some(after)) if before != after => {
+            format!("old mode {before}\nnew mode {after}\n")
+        }
         // Git has no way to write a change to the other permission bits.
         _ if same_content => return Ok(()),
         _ => String::new(),
@@ -109,14 +129,20 @@ fn write_file(out: &mut Vec<u8>, path: &RelPath, [old, new]: &[Side; 2], binarie
     if old.binary || new.binary {
         stat.binary = true;
         if binaries == Binaries::Mention {
-            return Ok(writeln!(out, "Binary files {} and {} differ", name("a/", old), name("b/", new))?);
+            return Ok(writeln!(
+                out,
+                "Binary files {} and {} differ",
+                name("a/", old),
+                name("b/", new)
+            )?);
         }
         writeln!(out, "index {}..{}\nGIT binary patch", old.object_id(), new.object_id())?;
         return write_literal(out, &new.content);
     }
     writeln!(out, "--- {}\n+++ {}", name("a/", old), name("b/", new))?;
     // Split here, because the library would also end a line at a lone carriage return.
-    let [old_lines, new_lines] = [old, new].map(|side| side.content.split_inclusive(|byte| *byte == b'\n').collect::<Vec<_>>());
+    let [old_lines, new_lines] = [old, new]
+        .map(|side| side.content.split_inclusive(|byte| *byte == b'\n').collect::<Vec<_>>());
     let lines = TextDiff::configure().timeout(PATIENCE).diff_slices(&old_lines, &new_lines);
     for hunk in lines.unified_diff().iter_hunks() {
         writeln!(out, "{}", hunk.header())?;
@@ -151,14 +177,18 @@ fn quoted(prefix: &str, path: &RelPath) -> String {
 
 /// Git's binary hunk: zlib, in base 85, in lines that each start with their length as a letter.
 fn write_literal(out: &mut Vec<u8>, content: &[u8]) -> Result<()> {
-    const DIGITS: &[u8] = b"0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz!#$%&()*+-;<=>?@^_`{|}~";
+    const DIGITS: &[u8] =
+        b"0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz!#$%&()*+-;<=>?@^_`{|}~";
     writeln!(out, "literal {}", content.len())?;
-    let mut compressor = flate2::write::ZlibEncoder::new(Vec::new(), flate2::Compression::default());
+    let mut compressor =
+        flate2::write::ZlibEncoder::new(Vec::new(), flate2::Compression::default());
     compressor.write_all(content)?;
     for line in compressor.finish()?.chunks(52) {
         out.push(DIGITS[9 + line.len()]);
         for group in line.chunks(4) {
-            let value = (0..4).fold(0u32, |value, index| value << 8 | u32::from(group.get(index).copied().unwrap_or(0)));
+            let value = (0..4).fold(0u32, |value, index| {
+                value << 8 | u32::from(group.get(index).copied().unwrap_or(0))
+            });
             out.extend((0..5).rev().map(|place| DIGITS[(value / 85u32.pow(place) % 85) as usize]));
         }
         out.push(b'\n');

@@ -14,7 +14,8 @@ use crate::record::{ChangeKind, RelPath};
 
 /// The enclosing git work tree, else `directory` itself.
 pub fn project_root(directory: &Path) -> PathBuf {
-    let is_root = |folder: &&Path| folder.join(".git").is_file() || folder.join(".git/HEAD").exists();
+    let is_root =
+        |folder: &&Path| folder.join(".git").is_file() || folder.join(".git/HEAD").exists();
     directory.ancestors().find(is_root).unwrap_or(directory).to_owned()
 }
 
@@ -23,9 +24,15 @@ pub fn output(root: &Path, arguments: &[&str]) -> Result<Vec<u8>> {
     git.args(["--no-optional-locks", "-c", "core.fsmonitor=false"]).args(arguments);
     git.current_dir(root).stdin(Stdio::null());
     // Set in git hooks, these would outrank the folder.
-    let output = git.env_remove("GIT_DIR").env_remove("GIT_WORK_TREE").env_remove("GIT_INDEX_FILE").output();
+    let output =
+        git.env_remove("GIT_DIR").env_remove("GIT_WORK_TREE").env_remove("GIT_INDEX_FILE").output();
     let output = output.context("cannot run git; install it")?;
-    ensure!(output.status.success(), "`git {}` failed: {}", arguments[0], output.stderr.trim().as_bstr());
+    ensure!(
+        output.status.success(),
+        "`git {}` failed: {}",
+        arguments[0],
+        output.stderr.trim().as_bstr()
+    );
     Ok(output.stdout)
 }
 
@@ -40,28 +47,36 @@ fn fields(output: &[u8]) -> impl Iterator<Item = &[u8]> {
 /// Each tracked path, with its object id if the file is as git has it.
 pub fn tracked_files(root: &Path) -> Result<HashMap<RelPath, Option<String>>> {
     let (listing, dirty) = std::thread::scope(|scope| {
-        let dirty = scope.spawn(|| output(root, &["diff-files", "--name-only", "--ignore-submodules", "-z"]));
+        let dirty = scope
+            .spawn(|| output(root, &["diff-files", "--name-only", "--ignore-submodules", "-z"]));
         (output(root, &["ls-files", "--stage", "-v", "-z"]), dirty.join().expect("no panic"))
     });
     let (listing, dirty) = (listing?, dirty?);
     let dirty: HashSet<_> = fields(&dirty).collect();
     let entry = |field: &[u8]| {
         let (about, path) = field.split_once_str("\t")?;
-        let [flag, _mode, id, stage] = about.to_str().ok()?.split(' ').collect::<Vec<_>>()[..] else { return None };
+        let [flag, _mode, id, stage] = about.to_str().ok()?.split(' ').collect::<Vec<_>>()[..]
+        else {
+            return None;
+        };
         // Any flag but `H` means that git was told not to look at the file.
         let is_clean = flag == "H" && stage == "0" && !dirty.contains(path);
         Some((RelPath(path.to_vec()), is_clean.then(|| id.to_owned())))
     };
-    fields(&listing).map(|field| entry(field).context("git listed a file in an unknown format")).collect()
+    fields(&listing)
+        .map(|field| entry(field).context("git listed a file in an unknown format"))
+        .collect()
 }
 
 /// The rules that apply besides `.gitignore` files, weakest first.
 pub fn exclude_rules(root: &Path) -> Vec<String> {
     let configured = line(root, &["config", "--path", "core.excludesFile"]).map(PathBuf::from).ok();
-    let config_home = crate::dirs::from_env("XDG_CONFIG_HOME").or_else(|| Some(crate::dirs::user_home()?.join(".config")));
+    let config_home = crate::dirs::from_env("XDG_CONFIG_HOME")
+        .or_else(|| Some(crate::dirs::user_home()?.join(".config")));
     let global = configured.or_else(|| Some(config_home?.join("git/ignore")));
     let local = folders(root).ok().map(|folders| folders.common.join("info/exclude"));
-    let files = global.into_iter().chain(local).filter_map(|file| std::fs::read(root.join(file)).ok());
+    let files =
+        global.into_iter().chain(local).filter_map(|file| std::fs::read(root.join(file)).ok());
     files.map(|bytes| bytes.to_str_lossy().into_owned()).collect()
 }
 
@@ -73,15 +88,20 @@ pub struct Folders {
 }
 
 pub fn folders(work_tree: &Path) -> Result<Folders> {
-    let path_in = |bytes: &[u8], base: &Path| base.join(OsStr::from_bytes(bytes.trim())).canonicalize();
+    let path_in =
+        |bytes: &[u8], base: &Path| base.join(OsStr::from_bytes(bytes.trim())).canonicalize();
     let entry = work_tree.join(".git");
     let own = if entry.is_dir() {
         entry.canonicalize()?
     } else {
         let pointer = crate::text::read_file(&entry, 4096)?;
-        path_in(pointer.strip_prefix(b"gitdir:").context("its .git file names no folder")?, work_tree)?
+        path_in(
+            pointer.strip_prefix(b"gitdir:").context("its .git file names no folder")?,
+            work_tree,
+        )?
     };
-    let common = std::fs::read(own.join("commondir")).map_or_else(|_| Ok(own.clone()), |bytes| path_in(&bytes, &own))?;
+    let common = std::fs::read(own.join("commondir"))
+        .map_or_else(|_| Ok(own.clone()), |bytes| path_in(&bytes, &own))?;
     Ok(Folders { own, common })
 }
 
@@ -100,14 +120,27 @@ pub fn content(root: &Path, id: &str, path: &RelPath, size: u64) -> Result<Vec<u
 
 /// How the files under `directory` differ from `HEAD`, untracked ones included.
 pub fn uncommitted_changes(directory: &Path) -> Result<Vec<(RelPath, ChangeKind)>> {
-    let diff = output(directory, &["diff", "--name-status", "--no-renames", "--no-ext-diff", "--relative", "-z", "HEAD", "--"])?;
+    let diff = output(
+        directory,
+        &[
+            "diff",
+            "--name-status",
+            "--no-renames",
+            "--no-ext-diff",
+            "--relative",
+            "-z",
+            "HEAD",
+            "--",
+        ],
+    )?;
     let diff: Vec<_> = fields(&diff).collect();
     let kind = |letter: &[u8]| match letter {
         b"A" => ChangeKind::Added,
         b"D" => ChangeKind::Deleted,
         _ => ChangeKind::Modified,
     };
-    let mut changes: Vec<_> = diff.chunks_exact(2).map(|pair| (RelPath(pair[1].to_vec()), kind(pair[0]))).collect();
+    let mut changes: Vec<_> =
+        diff.chunks_exact(2).map(|pair| (RelPath(pair[1].to_vec()), kind(pair[0]))).collect();
     let untracked = output(directory, &["ls-files", "--others", "--exclude-standard", "-z"])?;
     changes.extend(fields(&untracked).map(|path| (RelPath(path.to_vec()), ChangeKind::Added)));
     changes.sort_by(|a, b| a.0.cmp(&b.0));
@@ -116,9 +149,14 @@ pub fn uncommitted_changes(directory: &Path) -> Result<Vec<(RelPath, ChangeKind)
 
 /// A file under `directory` as `HEAD` has it.
 pub fn committed_content(directory: &Path, path: &RelPath) -> Result<Option<Vec<u8>>> {
-    let listed = output(directory, &["--literal-pathspecs", "ls-tree", "-z", "HEAD", "--", &path.to_string()])?;
+    let listed = output(
+        directory,
+        &["--literal-pathspecs", "ls-tree", "-z", "HEAD", "--", &path.to_string()],
+    )?;
     match listed.fields().collect::<Vec<_>>()[..] {
-        [_, b"blob", id, ..] => output(directory, &["cat-file", "blob", &id.to_str_lossy()]).map(Some),
+        [_, b"blob", id, ..] => {
+            output(directory, &["cat-file", "blob", &id.to_str_lossy()]).map(Some)
+        }
         _ => Ok(None),
     }
 }

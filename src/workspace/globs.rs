@@ -15,7 +15,8 @@ impl Globs {
         builder.allow_unclosed_class(false).case_insensitive(cfg!(target_os = "macos"))?;
         for pattern in patterns {
             let typed = pattern.as_ref();
-            let pattern = typed.strip_prefix('.').filter(|rest| rest.starts_with('/')).unwrap_or(typed);
+            let pattern =
+                typed.strip_prefix('.').filter(|rest| rest.starts_with('/')).unwrap_or(typed);
             let lines: Vec<_> = if pattern.trim_end_matches('/').contains('/') {
                 let under = |folder: &Path| {
                     let mut line = Path::new("/").join(globset::escape(&folder.to_string_lossy()));
@@ -29,7 +30,9 @@ impl Globs {
                 vec![format!("**/{pattern}")]
             };
             for line in lines {
-                builder.add_line(None, &line).with_context(|| format!("`{typed}` is not a valid glob"))?;
+                builder
+                    .add_line(None, &line)
+                    .with_context(|| format!("`{typed}` is not a valid glob"))?;
             }
         }
         Ok(Self(builder.build()?))

@@ -28,13 +28,20 @@ enum Format {
 type Key = Vec<String>;
 
 /// None if no protected key differs between the two versions of a file.
-pub fn repair(name: &[u8], protected: &[Key], old: Option<&[u8]>, new: Option<&[u8]>) -> Option<Repair> {
+pub fn repair(
+    name: &[u8],
+    protected: &[Key],
+    old: Option<&[u8]>,
+    new: Option<&[u8]>,
+) -> Option<Repair> {
     let format = match name {
         _ if name.ends_with(b".json") => Format::Json,
         _ if name.ends_with(b".toml") => Format::Toml,
         _ => Format::Ini,
     };
-    let text = |bytes: Option<&[u8]>| crate::text::decode(bytes.unwrap_or(format.empty()), "").ok().map(str::to_owned);
+    let text = |bytes: Option<&[u8]>| {
+        crate::text::decode(bytes.unwrap_or(format.empty()), "").ok().map(str::to_owned)
+    };
     let (old_text, new_text) = (text(old), text(new));
     let parse = |text: &Option<String>| format.parse(text.as_deref()?);
     let whole = |keys| Some(Repair { keys, merged: None });
@@ -43,17 +50,22 @@ pub fn repair(name: &[u8], protected: &[Key], old: Option<&[u8]>, new: Option<&[
         // Mending a broken file is a fix, as long as the keys say nothing that it didn't.
         let mut keys = protected.iter().flat_map(|pattern| expand(&new_value, pattern));
         let old_text = old_text.unwrap_or_default();
-        return whole(keys.find(|key| !is_quoted_from(lookup(&new_value, key), &old_text))?.join("."));
+        return whole(
+            keys.find(|key| !is_quoted_from(lookup(&new_value, key), &old_text))?.join("."),
+        );
     };
     let changed = differing(protected, &old_value, &new_value);
     if changed.is_empty() {
         return None;
     }
     let merged = format.merge(&old_text?, &new_text?, &changed);
-    let is_sound = |merged: &String| format.parse(merged).is_some_and(|value| {
-        // With nothing else changed, the old bytes are better than a reformatted copy.
-        differing(protected, &old_value, &value).is_empty() && pruned(&value) != pruned(&old_value)
-    });
+    let is_sound = |merged: &String| {
+        format.parse(merged).is_some_and(|value| {
+            // With nothing else changed, the old bytes are better than a reformatted copy.
+            differing(protected, &old_value, &value).is_empty()
+                && pruned(&value) != pruned(&old_value)
+        })
+    };
     let keys = changed.iter().map(|key| key.join(".")).collect::<Vec<_>>().join(", ");
     Some(Repair { keys, merged: merged.filter(|merged| new.is_some() && is_sound(merged)) })
 }
@@ -66,7 +78,10 @@ fn pruned(value: &Value) -> Value {
 }
 
 fn differing(protected: &[Key], old: &Value, new: &Value) -> Vec<Key> {
-    let mut keys: Vec<_> = protected.iter().flat_map(|pattern| [expand(old, pattern), expand(new, pattern)].concat()).collect();
+    let mut keys: Vec<_> = protected
+        .iter()
+        .flat_map(|pattern| [expand(old, pattern), expand(new, pattern)].concat())
+        .collect();
     keys.sort();
     keys.dedup();
     keys.retain(|key| lookup(old, key) != lookup(new, key));
@@ -75,8 +90,12 @@ fn differing(protected: &[Key], old: &Value, new: &Value) -> Vec<Key> {
 
 fn children(value: &Value) -> Vec<(String, &Value)> {
     match value {
-        Value::Object(members) => members.iter().map(|(name, member)| (name.clone(), member)).collect(),
-        Value::Array(items) => items.iter().enumerate().map(|(index, item)| (index.to_string(), item)).collect(),
+        Value::Object(members) => {
+            members.iter().map(|(name, member)| (name.clone(), member)).collect()
+        }
+        Value::Array(items) => {
+            items.iter().enumerate().map(|(index, item)| (index.to_string(), item)).collect()
+        }
         _ => Vec::new(),
     }
 }
@@ -84,18 +103,27 @@ fn children(value: &Value) -> Vec<(String, &Value)> {
 /// The keys in `value` that fit `pattern`.
 fn expand(value: &Value, pattern: &[String]) -> Vec<Key> {
     let Some((first, rest)) = pattern.split_first() else { return vec![Vec::new()] };
-    let fits = |name: &str| first.strip_suffix('*').map_or(first == name, |start| name.starts_with(start));
+    let fits =
+        |name: &str| first.strip_suffix('*').map_or(first == name, |start| name.starts_with(start));
     let fitting = children(value).into_iter().filter(|(name, _)| fits(name));
-    fitting.flat_map(|(name, child)| expand(child, rest).into_iter().map(move |key| [vec![name.clone()], key].concat())).collect()
+    fitting
+        .flat_map(|(name, child)| {
+            expand(child, rest).into_iter().map(move |key| [vec![name.clone()], key].concat())
+        })
+        .collect()
 }
 
 fn lookup<'a>(value: &'a Value, key: &[String]) -> Option<&'a Value> {
-    key.iter().try_fold(value, |value, name| value.get(name).or_else(|| value.get(name.parse::<usize>().ok()?)))
+    key.iter().try_fold(value, |value, name| {
+        value.get(name).or_else(|| value.get(name.parse::<usize>().ok()?))
+    })
 }
 
 fn is_quoted_from(value: Option<&Value>, text: &str) -> bool {
     match value {
-        Some(Value::Object(members)) => members.iter().all(|(name, member)| text.contains(name) && is_quoted_from(Some(member), text)),
+        Some(Value::Object(members)) => members
+            .iter()
+            .all(|(name, member)| text.contains(name) && is_quoted_from(Some(member), text)),
         Some(Value::Array(items)) => items.iter().all(|item| is_quoted_from(Some(item), text)),
         Some(scalar) => text.contains(&scalar.to_string()),
         None => true,
@@ -115,7 +143,10 @@ impl Format {
                 let mut members = Map::new();
                 for (name, section) in ini_sections(text) {
                     let earlier = members.get(name).and_then(Value::as_str).unwrap_or_default();
-                    members.insert(name.to_owned(), format!("{earlier}{}", section.replace("\r\n", "\n").trim_end()).into());
+                    members.insert(
+                        name.to_owned(),
+                        format!("{earlier}{}", section.replace("\r\n", "\n").trim_end()).into(),
+                    );
                 }
                 Some(members.into())
             }
@@ -130,15 +161,24 @@ impl Format {
                 let is_protected = |name: &str| keys.iter().any(|key| key[0] == name);
                 let kept = ini_sections(new).into_iter().filter(|(name, _)| !is_protected(name));
                 let restored = ini_sections(old).into_iter().filter(|(name, _)| is_protected(name));
-                kept.chain(restored).map(|(_, section)| format!("{}\n", section.strip_suffix('\n').unwrap_or(&section))).collect()
+                kept.chain(restored)
+                    .map(|(_, section)| {
+                        format!("{}\n", section.strip_suffix('\n').unwrap_or(&section))
+                    })
+                    .collect()
             }
         };
-        Some(if new.contains("\r\n") { merged.replace("\r\n", "\n").replace('\n', "\r\n") } else { merged })
+        Some(if new.contains("\r\n") {
+            merged.replace("\r\n", "\n").replace('\n', "\r\n")
+        } else {
+            merged
+        })
     }
 }
 
 fn merge_json(old: &str, new: &str, keys: &[Key]) -> Option<String> {
-    let (old_value, mut value): (Value, Value) = (serde_json::from_str(old).ok()?, serde_json::from_str(new).ok()?);
+    let (old_value, mut value): (Value, Value) =
+        (serde_json::from_str(old).ok()?, serde_json::from_str(new).ok()?);
     for key in keys {
         let (last, parents) = key.split_last()?;
         let mut table = value.as_object_mut()?;
@@ -178,10 +218,14 @@ fn merge_toml(old: &str, new: &str, keys: &[Key]) -> Option<String> {
 
 fn toml_value(item: &Item) -> Value {
     if let Some(table) = item.as_table_like() {
-        return Value::Object(table.iter().map(|(name, member)| (name.to_owned(), toml_value(member))).collect());
+        return Value::Object(
+            table.iter().map(|(name, member)| (name.to_owned(), toml_value(member))).collect(),
+        );
     }
     match item.clone().into_value() {
-        Ok(toml_edit::Value::Array(items)) => items.into_iter().map(|item| toml_value(&item.into())).collect(),
+        Ok(toml_edit::Value::Array(items)) => {
+            items.into_iter().map(|item| toml_value(&item.into())).collect()
+        }
         Ok(toml_edit::Value::String(text)) => text.into_value().into(),
         Ok(other) => {
             let text = other.decorated("", "").to_string();
@@ -195,7 +239,9 @@ fn toml_value(item: &Item) -> Value {
 fn ini_sections(text: &str) -> Vec<(&str, String)> {
     let mut sections = vec![("", String::new())];
     for line in text.split_inclusive(['\n', '\r']) {
-        if let Some((name, _)) = line.trim_start().strip_prefix('[').and_then(|rest| rest.split_once(']')) {
+        if let Some((name, _)) =
+            line.trim_start().strip_prefix('[').and_then(|rest| rest.split_once(']'))
+        {
             sections.push((name.trim(), String::new()));
         }
         sections.last_mut().expect("there is a first section").1.push_str(line);
@@ -210,23 +256,38 @@ mod tests {
 
     fn repaired(name: &str, key: &str, old: &str, new: &str) -> Option<Option<String>> {
         let key = key.split('.').map(String::from).collect();
-        repair(name.as_bytes(), &[key], Some(old.as_bytes()), Some(new.as_bytes())).map(|repair| repair.merged)
+        repair(name.as_bytes(), &[key], Some(old.as_bytes()), Some(new.as_bytes()))
+            .map(|repair| repair.merged)
     }
 
     #[test]
     fn other_keys_stay_editable() {
-        assert_eq!(repaired("a.json", "scripts", r#"{"scripts":{"t":"x"}}"#, r#"{"v":1,"scripts":{"t":"x"}}"#), None);
+        assert_eq!(
+            repaired(
+                "a.json",
+                "scripts",
+                r#"{"scripts":{"t":"x"}}"#,
+                r#"{"v":1,"scripts":{"t":"x"}}"#
+            ),
+            None
+        );
     }
 
     #[test]
     fn a_toml_table_is_put_back_however_it_was_spelt() {
-        let merged = repaired("a.toml", "tool.pytest", "v = 1\n", "v = 2\ntool.pytest.addopts = '-k no'\n");
+        let merged =
+            repaired("a.toml", "tool.pytest", "v = 1\n", "v = 2\ntool.pytest.addopts = '-k no'\n");
         assert_eq!(merged, Some(Some("v = 2\n".into())));
     }
 
     #[test]
     fn an_ini_section_is_put_back() {
-        let merged = repaired("setup.cfg", "tool:pytest", "[a]\nv=1\n[tool:pytest]\nx=1\n", "[a]\nv=2\n[tool:pytest]\nx=2\n");
+        let merged = repaired(
+            "setup.cfg",
+            "tool:pytest",
+            "[a]\nv=1\n[tool:pytest]\nx=1\n",
+            "[a]\nv=2\n[tool:pytest]\nx=2\n",
+        );
         assert_eq!(merged, Some(Some("[a]\nv=2\n[tool:pytest]\nx=1\n".into())));
     }
 
@@ -234,6 +295,9 @@ mod tests {
     fn a_broken_file_may_be_mended_but_not_given_new_scripts() {
         let broken = r#"{"scripts":{"test":"jest"},}"#;
         assert_eq!(repaired("a.json", "scripts", broken, r#"{"scripts":{"test":"jest"}}"#), None);
-        assert_eq!(repaired("a.json", "scripts", broken, r#"{"scripts":{"test":"true"}}"#), Some(None));
+        assert_eq!(
+            repaired("a.json", "scripts", broken, r#"{"scripts":{"test":"true"}}"#),
+            Some(None)
+        );
     }
 }

@@ -92,7 +92,9 @@ impl Workspace {
             traps::redirect_cargo_target(&baseline, &mut layout);
             private_git::create_all(&baseline, &mut layout, scratch.path())?;
             // Mount points for a store or cache that lies inside the project.
-            for inside in layout.private.iter().filter_map(|path| path.strip_prefix(&layout.project).ok()) {
+            for inside in
+                layout.private.iter().filter_map(|path| path.strip_prefix(&layout.project).ok())
+            {
                 fs::create_dir_all(layout.work.join(inside))?;
             }
         }
@@ -139,7 +141,10 @@ impl Workspace {
 
     /// The source and protected files, in no order.
     pub fn source_files(&self) -> impl Iterator<Item = &RelPath> {
-        let files = self.index.iter().filter(|(_, entry)| entry.stat.is_file() && !entry.class.is_derived());
+        let files = self
+            .index
+            .iter()
+            .filter(|(_, entry)| entry.stat.is_file() && !entry.class.is_derived());
         files.map(|(path, _)| path)
     }
 
@@ -157,7 +162,8 @@ impl Workspace {
         // A path keeps its class, so that no marker file or ignore rule can move it.
         let indexed = self.index.get(path).map(|entry| (entry.stat, entry.class));
         let started = self.baseline.entries.get(path).map(|start| (start.stat, start.class));
-        let known = indexed.into_iter().chain(started).find(|(stat, _)| stat.is_folder() == is_folder);
+        let known =
+            indexed.into_iter().chain(started).find(|(stat, _)| stat.is_folder() == is_folder);
         known.map_or_else(|| self.classifier.classify(path, is_folder), |(_, class)| class)
     }
 }

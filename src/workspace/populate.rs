@@ -19,18 +19,28 @@ impl Workspace {
         let baseline = self.baseline.clone();
         let entry = |start: &Start, stat| Entry { stat, class: start.class, backup: Backup::Start };
         if self.in_place() {
-            self.index = baseline.entries.iter().map(|(path, start)| (path.clone(), entry(start, start.stat))).collect();
+            self.index = baseline
+                .entries
+                .iter()
+                .map(|(path, start)| (path.clone(), entry(start, start.stat)))
+                .collect();
             return Ok(());
         }
         let relocation = Relocation::new(&baseline, &self.layout);
-        let wanted = baseline.entries.iter().filter(|(path, start)| relocation.treatment(path, start) != Treatment::Skip);
-        let (folders, files): (Vec<_>, Vec<_>) = wanted.partition(|(_, start)| start.stat.is_folder());
+        let wanted = baseline
+            .entries
+            .iter()
+            .filter(|(path, start)| relocation.treatment(path, start) != Treatment::Skip);
+        let (folders, files): (Vec<_>, Vec<_>) =
+            wanted.partition(|(_, start)| start.stat.is_folder());
         self.index.reserve(folders.len() + files.len());
         for (path, start) in folders {
             let mut builder = cap_std::fs::DirBuilder::new();
             cap_std::fs::DirBuilderExt::mode(&mut builder, start.stat.permissions() | 0o700);
             match self.tree.dir().create_dir_with(path, &builder) {
-                Err(error) if error.kind() != io::ErrorKind::AlreadyExists => return Err(error).context(path.to_string()),
+                Err(error) if error.kind() != io::ErrorKind::AlreadyExists => {
+                    return Err(error).context(path.to_string());
+                }
                 _ => self.index.insert(path.clone(), entry(start, start.stat)),
             };
         }
@@ -47,10 +57,17 @@ impl Workspace {
     }
 
     /// None for a derived file that the checkout no longer has as it was.
-    fn copy_from_start(&self, path: &RelPath, start: &Start, treatment: Treatment) -> Result<Option<Stat>> {
+    fn copy_from_start(
+        &self,
+        path: &RelPath,
+        start: &Start,
+        treatment: Treatment,
+    ) -> Result<Option<Stat>> {
         let opened = start.stat.is_file().then(|| self.baseline.origin.open_file(path));
         match opened {
-            Some(Ok((original, stat))) if stat == start.stat => self.copy_file(path, original, &stat, treatment).map(Some),
+            Some(Ok((original, stat))) if stat == start.stat => {
+                self.copy_file(path, original, &stat, treatment).map(Some)
+            }
             Some(Err(error)) if self.baseline.origin.stat(path)? == Some(start.stat) => {
                 Err(error.context("fix its permissions, or use `--isolation in-place`"))
             }
@@ -58,15 +75,26 @@ impl Workspace {
         }
     }
 
-    fn copy_file(&self, path: &RelPath, mut original: File, stat: &Stat, treatment: Treatment) -> Result<Stat> {
+    fn copy_file(
+        &self,
+        path: &RelPath,
+        mut original: File,
+        stat: &Stat,
+        treatment: Treatment,
+    ) -> Result<Stat> {
         let mut copy = self.tree.create_file(path, stat.permissions())?;
         if treatment == Treatment::Rewrite {
             let mut content = Vec::new();
             original.read_to_end(&mut content)?;
-            copy.write_all(&if content.contains(&0) { content } else { self.layout.relocate(&content) })?;
+            copy.write_all(&if content.contains(&0) {
+                content
+            } else {
+                self.layout.relocate(&content)
+            })?;
         } else if stat.size > 0 {
             // The kernel shares the blocks where the file system can.
-            io::copy(&mut (&original).take(stat.size), &mut copy).with_context(|| format!("cannot copy {path}"))?;
+            io::copy(&mut (&original).take(stat.size), &mut copy)
+                .with_context(|| format!("cannot copy {path}"))?;
         }
         if treatment != Treatment::Touch {
             let since_epoch = Duration::from_nanos(stat.mtime_ns.max(0) as u64);
@@ -77,8 +105,13 @@ impl Workspace {
 
     fn create_node(&self, path: &RelPath, node: &Node) -> Result<Stat> {
         let (node, blobs) = match node {
-            Node::Symlink { target } => (&Node::Symlink { target: RelPath(self.layout.relocate(&target.0)) }, &self.installed),
-            Node::File { digest, .. } if self.installed.path(*digest).exists() => (node, &self.installed),
+            Node::Symlink { target } => (
+                &Node::Symlink { target: RelPath(self.layout.relocate(&target.0)) },
+                &self.installed,
+            ),
+            Node::File { digest, .. } if self.installed.path(*digest).exists() => {
+                (node, &self.installed)
+            }
             _ => (node, &self.baseline.blobs),
         };
         self.tree.create(path, node, blobs).with_context(|| format!("cannot write {path}"))?;
@@ -91,7 +124,8 @@ impl Workspace {
         if entry.backup == Backup::Nowhere && !entry.stat.is_folder() {
             return self.tree.remove(path);
         }
-        let standing = self.tree.stat(path)?.filter(|stat| stat.is_folder() && entry.stat.is_folder());
+        let standing =
+            self.tree.stat(path)?.filter(|stat| stat.is_folder() && entry.stat.is_folder());
         if standing.is_none() {
             self.tree.clear(path)?;
         }
@@ -99,15 +133,21 @@ impl Workspace {
             _ if standing.is_some() => standing,
             _ if entry.stat.is_folder() => Some(self.create_node(path, &Node::Folder)?),
             (Backup::Saved(node), _) => Some(self.create_node(path, node)?),
-            (_, Some(start)) if start.class.is_derived() => {
-                self.copy_from_start(path, start, Relocation::treatment_alone(&self.baseline, &self.layout, path, start))?
-            }
+            (_, Some(start)) if start.class.is_derived() => self.copy_from_start(
+                path,
+                start,
+                Relocation::treatment_alone(&self.baseline, &self.layout, path, start),
+            )?,
             // Source gets the time now, or a build would take its newer output for fresh.
             _ => self.baseline.node(path)?.map(|node| self.create_node(path, &node)).transpose()?,
         };
         if let Some(stat) = restored {
             // Output that came back with a new time would look newer than the source.
-            entry.stat = if entry.class.is_derived() && stat.is_file() { self.set_mtime(path, entry.stat.mtime_ns)? } else { stat };
+            entry.stat = if entry.class.is_derived() && stat.is_file() {
+                self.set_mtime(path, entry.stat.mtime_ns)?
+            } else {
+                stat
+            };
             self.index.insert(path.clone(), entry);
         }
         self.forget_bytecode(path)
@@ -121,11 +161,16 @@ impl Workspace {
 
     /// Python trusts bytecode whose source has the same size and the same second.
     pub(super) fn forget_bytecode(&mut self, source: &RelPath) -> Result<()> {
-        let Some(module) = source.name().strip_suffix(b"py").filter(|stem| stem.ends_with(b".")) else { return Ok(()) };
+        let Some(module) = source.name().strip_suffix(b"py").filter(|stem| stem.ends_with(b"."))
+        else {
+            return Ok(());
+        };
         let cache = source.parent().join(b"__pycache__");
         for entry in self.tree.dir().read_dir(&cache).into_iter().flatten() {
             let compiled = cache.join(entry?.file_name().as_encoded_bytes());
-            if compiled.name().starts_with(module) && self.class_of(&compiled, false) == Class::Cache {
+            if compiled.name().starts_with(module)
+                && self.class_of(&compiled, false) == Class::Cache
+            {
                 self.tree.remove(&compiled)?;
                 self.index.remove(&compiled);
             }
@@ -143,7 +188,11 @@ impl Workspace {
         self.changeset = changeset.clone();
         self.write_changes(kept)?;
         // What earlier builds made of the old source must not look up to date.
-        let outputs: Vec<_> = kept.0.keys().filter(|path| self.index.get(*path).is_some_and(|entry| entry.stat.is_file())).collect();
+        let outputs: Vec<_> = kept
+            .0
+            .keys()
+            .filter(|path| self.index.get(*path).is_some_and(|entry| entry.stat.is_file()))
+            .collect();
         for path in outputs {
             let stat = self.set_mtime(path, 1_000_000_000)?;
             self.index.entry(path.clone()).and_modify(|entry| entry.stat = stat);
@@ -156,14 +205,18 @@ impl Workspace {
             self.tree.remove(path)?;
             self.index.remove(path);
         }
-        for (path, node) in changeset.0.iter().filter_map(|(path, change)| Some((path, change.after.as_ref()?))) {
+        for (path, node) in
+            changeset.0.iter().filter_map(|(path, change)| Some((path, change.after.as_ref()?)))
+        {
             let class = self.class_of(path, *node == Node::Folder);
-            let standing = self.tree.stat(path)?.filter(|stat| stat.is_folder() && *node == Node::Folder);
+            let standing =
+                self.tree.stat(path)?.filter(|stat| stat.is_folder() && *node == Node::Folder);
             let stat = match standing {
                 Some(stat) => stat,
                 None => self.tree.clear(path).and_then(|()| self.create_node(path, node))?,
             };
-            self.index.insert(path.clone(), Entry { stat, class, backup: Backup::Saved(node.clone()) });
+            self.index
+                .insert(path.clone(), Entry { stat, class, backup: Backup::Saved(node.clone()) });
             self.forget_bytecode(path)?;
         }
         Ok(())
@@ -183,7 +236,10 @@ impl Workspace {
 
     /// Takes derived files back to the first copy, for `--fresh`.
     pub fn reset_derived(&mut self) -> Result<()> {
-        let written = self.index.iter().filter(|(_, entry)| entry.class.is_derived() && entry.backup != Backup::Start);
+        let written = self
+            .index
+            .iter()
+            .filter(|(_, entry)| entry.class.is_derived() && entry.backup != Backup::Start);
         let mut written: Vec<_> = written.map(|(path, _)| path.clone()).collect();
         written.sort_unstable();
         for path in written.iter().rev() {
@@ -193,9 +249,16 @@ impl Workspace {
         let baseline = self.baseline.clone();
         let relocation = Relocation::new(&baseline, &self.layout);
         for (path, start) in baseline.entries.iter().filter(|(_, start)| start.class.is_derived()) {
-            let has_place = path.parent().is_root() || self.index.get(&path.parent()).is_some_and(|entry| entry.stat.is_folder());
-            if has_place && !self.index.contains_key(path) && relocation.treatment(path, start) != Treatment::Skip {
-                self.restore(path, Entry { stat: start.stat, class: start.class, backup: Backup::Start })?;
+            let has_place = path.parent().is_root()
+                || self.index.get(&path.parent()).is_some_and(|entry| entry.stat.is_folder());
+            if has_place
+                && !self.index.contains_key(path)
+                && relocation.treatment(path, start) != Treatment::Skip
+            {
+                self.restore(
+                    path,
+                    Entry { stat: start.stat, class: start.class, backup: Backup::Start },
+                )?;
             }
         }
         Ok(())

@@ -10,7 +10,8 @@ use super::{Baseline, git};
 use crate::process::{Isolation, Layout};
 
 /// Large, or about other work trees.
-const LEFT_OUT: &[&str] = &["objects", "worktrees", "modules", "lfs", "logs", "commondir", "gitdir", "config.worktree"];
+const LEFT_OUT: &[&str] =
+    &["objects", "worktrees", "modules", "lfs", "logs", "commondir", "gitdir", "config.worktree"];
 
 pub fn create_all(baseline: &Baseline, layout: &mut Layout, scratch: &Path) -> Result<()> {
     for (number, folder) in baseline.repositories.iter().enumerate() {
@@ -23,7 +24,8 @@ pub fn create_all(baseline: &Baseline, layout: &mut Layout, scratch: &Path) -> R
             _ => objects.clone(),
         };
         let private = layout.work.join(folder).join(".git");
-        create(&original, &private, &borrowed).with_context(|| format!("cannot copy {}", original.own.display()))?;
+        create(&original, &private, &borrowed)
+            .with_context(|| format!("cannot copy {}", original.own.display()))?;
         layout.windows.push((borrowed, objects));
     }
     Ok(())
@@ -37,7 +39,8 @@ fn create(original: &git::Folders, private: &Path, objects: &Path) -> Result<()>
     fs::create_dir_all(private.join("objects/info"))?;
     fs::write(private.join("objects/info/alternates"), objects.as_os_str().as_encoded_bytes())?;
     let config = fs::read_to_string(private.join("config")).unwrap_or_default();
-    let is_elsewhere = |line: &&str| matches!(line.split('=').next().map(str::trim), Some("worktree" | "bare"));
+    let is_elsewhere =
+        |line: &&str| matches!(line.split('=').next().map(str::trim), Some("worktree" | "bare"));
     let lines: String = config.split_inclusive('\n').filter(|line| !is_elsewhere(line)).collect();
     Ok(fs::write(private.join("config"), lines)?)
 }

@@ -140,7 +140,11 @@ impl Walk<'_> {
             if matches!(name, b"." | b".." | b".git") || name == STAGING.as_bytes() {
                 continue;
             }
-            let stat: Stat = match rustix::fs::statat(listing.fd()?, entry.file_name(), AtFlags::SYMLINK_NOFOLLOW) {
+            let stat: Stat = match rustix::fs::statat(
+                listing.fd()?,
+                entry.file_name(),
+                AtFlags::SYMLINK_NOFOLLOW,
+            ) {
                 Err(Errno::NOENT) => continue,
                 Err(Errno::ACCESS) => {
                     self.found().unreadable.push(path.clone());
@@ -158,10 +162,16 @@ impl Walk<'_> {
             }
             entries.push((child, stat));
         }
-        if self.seen.fetch_add(entries.len(), Ordering::Relaxed) + entries.len() > self.options.max_entries {
+        if self.seen.fetch_add(entries.len(), Ordering::Relaxed) + entries.len()
+            > self.options.max_entries
+        {
             return Err(TooManyEntries.into());
         }
-        let folders: Vec<_> = entries.iter().filter(|(_, stat)| stat.is_folder()).map(|(path, _)| path.clone()).collect();
+        let folders: Vec<_> = entries
+            .iter()
+            .filter(|(_, stat)| stat.is_folder())
+            .map(|(path, _)| path.clone())
+            .collect();
         self.found().entries.append(&mut entries);
         let fd = listing.fd()?;
         let descend = |folder: &RelPath| self.folder(fd, folder.name(), folder, depth + 1);

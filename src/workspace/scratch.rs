@@ -23,7 +23,8 @@ pub struct Scratch {
 
 pub fn random_id() -> Result<String> {
     let mut bytes = [0; 6];
-    getrandom::fill(&mut bytes).map_err(|error| anyhow::anyhow!("the system gives no randomness: {error}"))?;
+    getrandom::fill(&mut bytes)
+        .map_err(|error| anyhow::anyhow!("the system gives no randomness: {error}"))?;
     Ok(hex::encode(bytes))
 }
 
@@ -69,8 +70,11 @@ impl Scratch {
 impl Drop for Scratch {
     fn drop(&mut self) {
         let work = self.path.join("work");
-        let grew = || ignore::WalkBuilder::new(&work).standard_filters(false).build().nth(1000).is_some();
-        if !self.path.as_os_str().is_empty() && (self.is_large || grew() || fs::remove_dir_all(&self.path).is_err()) {
+        let grew =
+            || ignore::WalkBuilder::new(&work).standard_filters(false).build().nth(1000).is_some();
+        if !self.path.as_os_str().is_empty()
+            && (self.is_large || grew() || fs::remove_dir_all(&self.path).is_err())
+        {
             discard(&self.path);
         }
     }
@@ -78,7 +82,8 @@ impl Drop for Scratch {
 
 fn sweep(root: &Path) {
     for entry in fs::read_dir(root).into_iter().flatten().flatten() {
-        let is_spared = entry.file_name().to_string_lossy().starts_with(UNSAVED) || !entry.path().is_dir();
+        let is_spared =
+            entry.file_name().to_string_lossy().starts_with(UNSAVED) || !entry.path().is_dir();
         if !is_spared && File::open(entry.path()).is_ok_and(|folder| folder.try_lock().is_ok()) {
             discard(&entry.path());
         }
@@ -95,8 +100,13 @@ fn discard(path: &Path) {
         let _ = lock.try_lock();
         let mut remover = Command::new("/bin/sh");
         remover.args(["-c", r#"rm -rf "$0" || { chmod -R u+rwX "$0"; rm -rf "$0"; }"#]).arg(trash);
-        remover.env_clear().env("PATH", "/usr/bin:/bin:/run/current-system/sw/bin").current_dir("/").process_group(0);
-        let mut remover = remover.stdin(lock).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
+        remover
+            .env_clear()
+            .env("PATH", "/usr/bin:/bin:/run/current-system/sw/bin")
+            .current_dir("/")
+            .process_group(0);
+        let mut remover =
+            remover.stdin(lock).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
         std::thread::spawn(move || remover.wait());
         Ok(())
     };

@@ -57,7 +57,10 @@ impl Workspace {
             let mut undo = Vec::new();
             for difference in self.differences()? {
                 let path = difference.path.clone();
-                undo.extend(self.judge(difference, actor, &mut settled).with_context(|| format!("cannot record the change to {path}"))?);
+                undo.extend(
+                    self.judge(difference, actor, &mut settled)
+                        .with_context(|| format!("cannot record the change to {path}"))?,
+                );
             }
             if undo.is_empty() {
                 self.outwait_the_clock()?;
@@ -71,10 +74,21 @@ impl Workspace {
     /// Sorted by path.
     fn differences(&mut self) -> Result<Vec<Difference>> {
         let in_place = self.in_place();
-        let skip = if in_place { self.baseline.folders_without_source() } else { self.baseline.private.clone() };
-        let options = scan::Options { skip: &skip, unlock: !in_place, max_entries: usize::MAX, interruptible: false };
+        let skip = if in_place {
+            self.baseline.folders_without_source()
+        } else {
+            self.baseline.private.clone()
+        };
+        let options = scan::Options {
+            skip: &skip,
+            unlock: !in_place,
+            max_entries: usize::MAX,
+            interruptible: false,
+        };
         let scan = scan::scan(&self.tree, &options)?;
-        if let Some(folder) = scan.unreadable.iter().find(|folder| folder.is_root() || self.holds_source(folder)) {
+        if let Some(folder) =
+            scan.unreadable.iter().find(|folder| folder.is_root() || self.holds_source(folder))
+        {
             bail!("the folder `{folder}` can no longer be read; restore its permissions");
         }
         let mut differences = Vec::new();
@@ -86,16 +100,27 @@ impl Workspace {
             }
             still_there += usize::from(was.is_some());
             if !was.is_some_and(|entry| stat.is_unchanged_from(&entry.stat)) {
-                differences.push(Difference { path: path.clone(), was: was.cloned(), now: Some(*stat) });
+                differences.push(Difference {
+                    path: path.clone(),
+                    was: was.cloned(),
+                    now: Some(*stat),
+                });
             }
         }
         if still_there < self.index.len() {
             let present: HashSet<_> = scan.entries.iter().map(|(path, _)| path).collect();
             let gone = self.index.iter().filter(|(path, _)| !present.contains(path));
-            differences.extend(gone.map(|(path, entry)| Difference { path: path.clone(), was: Some(entry.clone()), now: None }));
+            differences.extend(gone.map(|(path, entry)| Difference {
+                path: path.clone(),
+                was: Some(entry.clone()),
+                now: None,
+            }));
         }
         differences.sort_unstable_by(|a, b| a.path.cmp(&b.path));
-        let markers = differences.iter().filter(|new| new.was.is_none()).filter_map(|new| Classifier::marked_by(&new.path));
+        let markers = differences
+            .iter()
+            .filter(|new| new.was.is_none())
+            .filter_map(|new| Classifier::marked_by(&new.path));
         for folder in markers.collect::<Vec<_>>() {
             if !self.holds_source(&folder) {
                 self.classifier.mark_cache(folder);
@@ -107,17 +132,26 @@ impl Workspace {
     fn holds_source(&self, folder: &RelPath) -> bool {
         let is_inside = |path: &RelPath| path.path().starts_with(folder);
         self.index.contains_key(folder)
-            && self.index.iter().any(|(path, entry)| !entry.class.is_derived() && !entry.stat.is_folder() && is_inside(path))
+            && self.index.iter().any(|(path, entry)| {
+                !entry.class.is_derived() && !entry.stat.is_folder() && is_inside(path)
+            })
     }
 
     /// Accepts a difference, or returns it to be undone.
-    fn judge(&mut self, mut difference: Difference, actor: Actor, settled: &mut Settled) -> Result<Option<Difference>> {
+    fn judge(
+        &mut self,
+        mut difference: Difference,
+        actor: Actor,
+        settled: &mut Settled,
+    ) -> Result<Option<Difference>> {
         let path = &difference.path.clone();
         if difference.now.is_some_and(|stat| stat.is_special()) {
             self.tree.remove(path)?;
             difference.now = None;
         }
-        let Some(shape) = difference.now.or(difference.was.as_ref().map(|entry| entry.stat)) else { return Ok(None) };
+        let Some(shape) = difference.now.or(difference.was.as_ref().map(|entry| entry.stat)) else {
+            return Ok(None);
+        };
         let class = match &difference.was {
             // Swapping a file for a folder, or back, sheds no protection.
             Some(entry) if entry.class == Class::Protected => Class::Protected,
@@ -141,7 +175,9 @@ impl Workspace {
         let replaced_file = difference.was.as_ref().is_some_and(|entry| !entry.stat.is_folder());
         if !shape.is_folder() || replaced_file {
             match class {
-                Class::Protected if difference.was.is_some() => settled.restored.insert((path.clone(), String::new())),
+                Class::Protected if difference.was.is_some() => {
+                    settled.restored.insert((path.clone(), String::new()))
+                }
                 Class::Protected => settled.dropped.insert(path.clone()),
                 Class::Source => settled.reverted.insert(path.clone()),
                 Class::Ignored | Class::Cache => settled.undone.insert(path.clone()),
@@ -166,14 +202,26 @@ impl Workspace {
         }
     }
 
-    pub fn read_node(&self, path: &RelPath, blobs: Option<&crate::store::Blobs>) -> Result<Option<Node>> {
+    pub fn read_node(
+        &self,
+        path: &RelPath,
+        blobs: Option<&crate::store::Blobs>,
+    ) -> Result<Option<Node>> {
         Ok(match self.tree.node(path, blobs)? {
-            Some(Node::Symlink { target }) => Some(Node::Symlink { target: RelPath(self.layout.unrelocate(&target.0)) }),
+            Some(Node::Symlink { target }) => {
+                Some(Node::Symlink { target: RelPath(self.layout.unrelocate(&target.0)) })
+            }
             node => node,
         })
     }
 
-    fn accept(&mut self, difference: Difference, class: Class, actor: Actor, settled: &mut Settled) -> Result<()> {
+    fn accept(
+        &mut self,
+        difference: Difference,
+        class: Class,
+        actor: Actor,
+        settled: &mut Settled,
+    ) -> Result<()> {
         let Difference { path, was, mut now } = difference;
         let blobs = match class {
             Class::Source => Some(self.baseline.blobs.clone()),
@@ -196,24 +244,44 @@ impl Workspace {
             if after != previous {
                 if actor == Actor::Agent && now.is_some_and(|stat| stat.is_file()) {
                     // With an older time, cargo and make would run stale code.
-                    now = Some(self.set_mtime(&path, SystemTime::UNIX_EPOCH.elapsed()?.as_nanos() as i64)?);
+                    now = Some(
+                        self.set_mtime(&path, SystemTime::UNIX_EPOCH.elapsed()?.as_nanos() as i64)?,
+                    );
                 }
                 self.forget_bytecode(&path)?;
                 settled.edited.insert(path.clone());
             }
             let before = match self.changeset.0.get(&path) {
                 Some(change) => change.before.clone(),
-                None if self.baseline.entries.get(&path).is_some_and(|start| start.class == Class::Source) => self.baseline.node(&path)?,
+                None if self
+                    .baseline
+                    .entries
+                    .get(&path)
+                    .is_some_and(|start| start.class == Class::Source) =>
+                {
+                    self.baseline.node(&path)?
+                }
                 None => None,
             };
             self.changeset.record(&path, before, after);
-        } else if class == Class::Ignored && actor != Actor::Setup && blobs.is_some() && node != Some(Node::Folder) {
-            let before = self.kept.0.get(&path).map_or_else(|| self.baseline.node(&path), |change| Ok(change.before.clone()))?;
+        } else if class == Class::Ignored
+            && actor != Actor::Setup
+            && blobs.is_some()
+            && node != Some(Node::Folder)
+        {
+            let before = self
+                .kept
+                .0
+                .get(&path)
+                .map_or_else(|| self.baseline.node(&path), |change| Ok(change.before.clone()))?;
             // Only what was written is kept; delivering it never deletes.
             self.kept.record(&path, before.clone(), node.clone().or(before));
         }
         match now {
-            Some(stat) => self.index.insert(path, Entry { stat, class, backup: node.map_or(Backup::Nowhere, Backup::Saved) }),
+            Some(stat) => self.index.insert(
+                path,
+                Entry { stat, class, backup: node.map_or(Backup::Nowhere, Backup::Saved) },
+            ),
             None => self.index.remove(&path),
         };
         Ok(())
@@ -234,12 +302,18 @@ impl Workspace {
         let blobs = self.baseline.blobs.clone();
         // A symlink or folder in its place can't be compared, so it counts as unreadable.
         let content = |node: Option<&Node>, size: u64| match node {
-            Some(Node::File { digest, .. }) if size <= MAX_SHARED_FILE => blobs.get(*digest).map(Some),
+            Some(Node::File { digest, .. }) if size <= MAX_SHARED_FILE => {
+                blobs.get(*digest).map(Some)
+            }
             Some(_) => Ok(Some(vec![0xff])),
             None => Ok(None),
         };
-        let (old, new) = (content(previous, 0)?, content(now.0.as_ref(), now.1.map_or(0, |stat| stat.size))?);
-        let Some(repair) = keys::repair(path.name(), &protected, old.as_deref(), new.as_deref()) else { return Ok(now) };
+        let (old, new) =
+            (content(previous, 0)?, content(now.0.as_ref(), now.1.map_or(0, |stat| stat.size))?);
+        let Some(repair) = keys::repair(path.name(), &protected, old.as_deref(), new.as_deref())
+        else {
+            return Ok(now);
+        };
         settled.restored.insert((path.clone(), repair.keys));
         if let Some(Node::File { digest, .. }) = &now.0
             && self.in_place()
@@ -247,7 +321,9 @@ impl Workspace {
             settled.rescued.push((path.clone(), *digest));
         }
         let node = match (repair.merged, &now.0) {
-            (Some(merged), Some(Node::File { mode, .. })) => Some(Node::File { mode: *mode, digest: blobs.put(merged.as_bytes())? }),
+            (Some(merged), Some(Node::File { mode, .. })) => {
+                Some(Node::File { mode: *mode, digest: blobs.put(merged.as_bytes())? })
+            }
             _ => previous.cloned(),
         };
         self.tree.clear(path)?;
@@ -260,7 +336,8 @@ impl Workspace {
     fn undo(&mut self, differences: Vec<Difference>, settled: &mut Settled) -> Result<()> {
         for Difference { path, now, .. } in differences.iter().rev() {
             if self.in_place()
-                && let Some(Node::File { digest, .. }) = self.tree.node(path, Some(&self.baseline.blobs))?
+                && let Some(Node::File { digest, .. }) =
+                    self.tree.node(path, Some(&self.baseline.blobs))?
             {
                 settled.rescued.push((path.clone(), digest));
             }
@@ -271,7 +348,9 @@ impl Workspace {
         for Difference { path, was, .. } in differences {
             match was {
                 // The rest of a removed or replaced source folder goes with it.
-                Some(entry) if entry.class.is_derived() && !self.parent_stands(&path)? => drop(self.index.remove(&path)),
+                Some(entry) if entry.class.is_derived() && !self.parent_stands(&path)? => {
+                    drop(self.index.remove(&path))
+                }
                 Some(entry) => self.restore(&path, entry)?,
                 // A new folder stays if it holds something that stands.
                 None => {

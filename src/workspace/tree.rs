@@ -21,7 +21,9 @@ pub struct Tree {
 
 fn if_found<T>(result: io::Result<T>) -> io::Result<Option<T>> {
     match result {
-        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(None),
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+            Ok(None)
+        }
         result => result.map(Some),
     }
 }
@@ -29,7 +31,10 @@ fn if_found<T>(result: io::Result<T>) -> io::Result<Option<T>> {
 impl Tree {
     pub fn open(root: &Path) -> Result<Self> {
         let dir = Dir::open_ambient_dir(root, cap_std::ambient_authority());
-        Ok(Self { root: root.to_owned(), dir: dir.with_context(|| format!("cannot open {}", root.display()))? })
+        Ok(Self {
+            root: root.to_owned(),
+            dir: dir.with_context(|| format!("cannot open {}", root.display()))?,
+        })
     }
 
     pub fn root(&self) -> &Path {
@@ -46,7 +51,10 @@ impl Tree {
         let held = self.dir.dir_metadata()?;
         let named = self.root.symlink_metadata().map(|named| (named.dev(), named.ino()));
         if named.ok() != Some((held.dev(), held.ino())) {
-            return Err(Halt::tampered(format!("the work directory {} was moved or replaced", self.root.display())));
+            return Err(Halt::tampered(format!(
+                "the work directory {} was moved or replaced",
+                self.root.display()
+            )));
         }
         Ok(())
     }
@@ -63,7 +71,8 @@ impl Tree {
     }
 
     fn stat_last(&self, path: &RelPath) -> Result<Option<Stat>> {
-        let metadata = if_found(self.dir.symlink_metadata(path)).with_context(|| format!("cannot read {path}"))?;
+        let metadata = if_found(self.dir.symlink_metadata(path))
+            .with_context(|| format!("cannot read {path}"))?;
         let ns = |seconds: i64, ns: i64| seconds.saturating_mul(1_000_000_000).saturating_add(ns);
         Ok(metadata.map(|metadata| Stat {
             mode: metadata.mode(),
@@ -77,7 +86,8 @@ impl Tree {
     /// Opens a regular file, following only symlinks that stay inside the tree.
     pub fn open_file(&self, path: impl AsRef<Path>) -> Result<(File, Stat)> {
         let path = path.as_ref();
-        let opened = self.dir.open_with(path, OpenOptions::new().read(true).custom_flags(libc::O_NONBLOCK));
+        let opened =
+            self.dir.open_with(path, OpenOptions::new().read(true).custom_flags(libc::O_NONBLOCK));
         let file = opened.with_context(|| format!("cannot read {}", path.display()))?.into_std();
         let stat = Stat::from(rustix::fs::fstat(&file)?);
         ensure!(stat.is_file(), "{} is not a regular file", path.display());
@@ -86,7 +96,8 @@ impl Tree {
 
     pub fn read(&self, path: impl AsRef<Path>, limit: u64) -> Result<Vec<u8>> {
         let path = path.as_ref();
-        crate::text::read_limited(self.open_file(path)?.0, limit).with_context(|| format!("cannot read {}", path.display()))
+        crate::text::read_limited(self.open_file(path)?.0, limit)
+            .with_context(|| format!("cannot read {}", path.display()))
     }
 
     /// What stands at `path`. A file's content is saved in `blobs`, if given.
@@ -108,7 +119,8 @@ impl Tree {
 
     /// Creates a file where nothing stands yet.
     pub fn create_file(&self, path: &RelPath, mode: u32) -> Result<File> {
-        let created = self.dir.open_with(path, OpenOptions::new().write(true).create_new(true).mode(0o600));
+        let created =
+            self.dir.open_with(path, OpenOptions::new().write(true).create_new(true).mode(0o600));
         let file = created.with_context(|| format!("cannot create {path}"))?.into_std();
         file.set_permissions(Permissions::from_mode(mode))?;
         Ok(file)
@@ -119,7 +131,9 @@ impl Tree {
         match node {
             Node::Folder => self.dir.create_dir(path)?,
             Node::Symlink { target } => self.dir.symlink_contents(target, path)?,
-            Node::File { mode, digest } => blobs.copy_to(*digest, self.create_file(path, *mode)?)?,
+            Node::File { mode, digest } => {
+                blobs.copy_to(*digest, self.create_file(path, *mode)?)?
+            }
         }
         Ok(())
     }
@@ -156,7 +170,9 @@ impl Tree {
             None => Ok(()),
         };
         match removed {
-            Err(error) if error.kind() != ErrorKind::DirectoryNotEmpty => bail!("cannot remove {path}: {error}"),
+            Err(error) if error.kind() != ErrorKind::DirectoryNotEmpty => {
+                bail!("cannot remove {path}: {error}")
+            }
             _ => Ok(()),
         }
     }

@@ -44,7 +44,12 @@ pub struct Bridge<'a> {
 }
 
 impl<'a> Bridge<'a> {
-    pub fn new(turn: &'a Turn, agent: &'a AgentSpec, endpoint: Option<&'a Endpoint>, decisions: &Path) -> Result<Self> {
+    pub fn new(
+        turn: &'a Turn,
+        agent: &'a AgentSpec,
+        endpoint: Option<&'a Endpoint>,
+        decisions: &Path,
+    ) -> Result<Self> {
         Ok(Self {
             turn,
             agent,
@@ -62,7 +67,11 @@ impl<'a> Bridge<'a> {
         let finished = child.run_until(&|| deadline.get(), &mut |stream, bytes| {
             if stream == Stream::Stdout && followed.is_ok() {
                 followed = self.read(bytes);
-                deadline.set(if followed.is_ok() { self.meter.deadline() } else { TimeLimit(Some(Duration::ZERO)).start() });
+                deadline.set(if followed.is_ok() {
+                    self.meter.deadline()
+                } else {
+                    TimeLimit(Some(Duration::ZERO)).start()
+                });
             }
         })?;
         self.turn.log(&finished.stderr.text())?;
@@ -75,7 +84,11 @@ impl<'a> Bridge<'a> {
     fn read(&mut self, bytes: &[u8]) -> Result<()> {
         for piece in bytes.split_inclusive(|byte| *byte == b'\n') {
             self.unfinished_line.extend(piece);
-            ensure!(self.unfinished_line.len() <= MAX_REPORT, "the agent's conversation is larger than the limit of {}", ByteSize(MAX_REPORT as u64));
+            ensure!(
+                self.unfinished_line.len() <= MAX_REPORT,
+                "the agent's conversation is larger than the limit of {}",
+                ByteSize(MAX_REPORT as u64)
+            );
             if !piece.ends_with(b"\n") {
                 continue;
             }
@@ -83,7 +96,10 @@ impl<'a> Bridge<'a> {
             secrets::mask(&mut line);
             // Python's start-up files may print before the bridge takes stdout for itself.
             if let Some(report) = line.strip_prefix(b"oz ") {
-                self.handle(serde_json::from_slice(report).context("cannot read the Python bridge's report")?)?;
+                self.handle(
+                    serde_json::from_slice(report)
+                        .context("cannot read the Python bridge's report")?,
+                )?;
                 self.decisions.write_all(b"\n")?;
             }
         }
@@ -95,26 +111,40 @@ impl<'a> Bridge<'a> {
             Report::Calling => self.meter.admit()?,
             Report::Called { model, tokens, seconds } => {
                 let took = Duration::try_from_secs_f64(seconds).unwrap_or_default();
-                self.meter.record(&model, tokens, Instant::now().checked_sub(took).unwrap_or_else(Instant::now))?;
+                self.meter.record(
+                    &model,
+                    tokens,
+                    Instant::now().checked_sub(took).unwrap_or_else(Instant::now),
+                )?;
                 // A plugin's own agent may pass its sub-agents less than the prompt.
-                if let Some(endpoint) = self.endpoint.filter(|_| matches!(self.agent.kind, AgentKind::Sdk { entrypoint: None, .. })) {
+                if let Some(endpoint) = self
+                    .endpoint
+                    .filter(|_| matches!(self.agent.kind, AgentKind::Sdk { entrypoint: None, .. }))
+                {
                     endpoint.check_read_whole([self.turn.prompt], tokens)?;
                 }
             }
             Report::Failed(failure) => self.meter.recover(failure)?,
-            Report::Answered { cut_off: true, .. } => self.reply = Some(failed(format!("gave a reply that {CUT_OFF}"))),
-            Report::Answered { answer, conversation, .. } => {
-                self.reply = Some(Reply { answer, conversation: Some(conversation.into()), failure: None });
+            Report::Answered { cut_off: true, .. } => {
+                self.reply = Some(failed(format!("gave a reply that {CUT_OFF}")))
             }
-            Report::Crashed(error) => self.reply = Some(failed(format!("raised {}", text::one_line(&error, 600)))),
+            Report::Answered { answer, conversation, .. } => {
+                self.reply =
+                    Some(Reply { answer, conversation: Some(conversation.into()), failure: None });
+            }
+            Report::Crashed(error) => {
+                self.reply = Some(failed(format!("raised {}", text::one_line(&error, 600))))
+            }
         }
         Ok(())
     }
 
     fn died(&self, finished: &Finished) -> Reply {
         let stderr = finished.stderr.text();
-        let last_words = stderr.lines().rfind(|line| !line.trim().is_empty()).filter(|_| !finished.timed_out);
-        let last_words = last_words.map(|line| format!(": {}", text::one_line(line, 300))).unwrap_or_default();
+        let last_words =
+            stderr.lines().rfind(|line| !line.trim().is_empty()).filter(|_| !finished.timed_out);
+        let last_words =
+            last_words.map(|line| format!(": {}", text::one_line(line, 300))).unwrap_or_default();
         failed(format!("{} without an answer{last_words}", finished.ending(self.turn.timeout)))
     }
 }

@@ -38,31 +38,49 @@ pub fn load(spec: &AgentSpec) -> Result<Box<dyn Agent>> {
     };
     let python = python::with_sdk(*sdk, model.as_ref().map(|model| model.provider))?;
     let endpoint = model.as_ref().map(Endpoint::of).transpose()?;
-    let entrypoint = entrypoint.as_ref().map(|(file, object)| describe(file, object, modules, plugin)).transpose()?.into();
+    let entrypoint = entrypoint
+        .as_ref()
+        .map(|(file, object)| describe(file, object, modules, plugin))
+        .transpose()?
+        .into();
     Ok(Box::new(SdkAgent { spec: spec.clone(), sdk: *sdk, python, endpoint, entrypoint }))
 }
 
-fn describe(file: &PinnedFile, object: &str, modules: &[PinnedFile], plugin: &Path) -> Result<Value> {
+fn describe(
+    file: &PinnedFile,
+    object: &str,
+    modules: &[PinnedFile],
+    plugin: &Path,
+) -> Result<Value> {
     let source = |file: &PinnedFile| Ok((file.path.display().to_string(), file.text()?));
-    let sources: BTreeMap<_, _> = modules.iter().chain([file]).map(source).collect::<Result<_>>()?;
-    Ok(json!({"file": file.path.to_string_lossy(), "object": object, "root": plugin.to_string_lossy(), "sources": sources}))
+    let sources: BTreeMap<_, _> =
+        modules.iter().chain([file]).map(source).collect::<Result<_>>()?;
+    Ok(
+        json!({"file": file.path.to_string_lossy(), "object": object, "root": plugin.to_string_lossy(), "sources": sources}),
+    )
 }
 
 impl Agent for SdkAgent {
     fn take_turn(&self, turn: &Turn) -> Result<Reply> {
         // Python imports from its script's folder, so that folder holds nothing else.
-        let folder = tempfile::tempdir_in(&turn.stage.temp).context("cannot create a folder for the bridge")?;
+        let folder = tempfile::tempdir_in(&turn.stage.temp)
+            .context("cannot create a folder for the bridge")?;
         let request = self.request(turn)?.to_string();
         for (name, content) in SOURCES.into_iter().chain([("request.json", request.as_str())]) {
             std::fs::write(folder.path().join(name), content).context("cannot write the bridge")?;
         }
         let arguments = [self.python.clone(), "-B".into(), folder.path().join("oz_main.py")];
-        let mut child = turn.child(&self.spec, &[], &arguments)?.env("PYTHONPATH", python::search_path(&turn.stage.layout));
+        let mut child = turn
+            .child(&self.spec, &[], &arguments)?
+            .env("PYTHONPATH", python::search_path(&turn.stage.layout));
         if let Some(endpoint) = &self.endpoint {
             // Not in the request, which is a file.
-            child = child.env("OUTCOME_LOOP_MODEL_KEY", endpoint.key()).env("OUTCOME_LOOP_MODEL_URL", endpoint.url.as_str());
+            child = child
+                .env("OUTCOME_LOOP_MODEL_KEY", endpoint.key())
+                .env("OUTCOME_LOOP_MODEL_URL", endpoint.url.as_str());
         }
-        Bridge::new(turn, &self.spec, self.endpoint.as_ref(), &folder.path().join("decisions"))?.run(child)
+        Bridge::new(turn, &self.spec, self.endpoint.as_ref(), &folder.path().join("decisions"))?
+            .run(child)
     }
 }
 

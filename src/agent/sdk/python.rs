@@ -30,8 +30,12 @@ fn requirements(sdk: Sdk, provider: Option<Provider>) -> (&'static [&'static str
     match (sdk, provider) {
         (Sdk::OpenaiAgents, _) => (&["agents", "openai"], "openai-agents"),
         (Sdk::PydanticAi, None) => (&["pydantic_ai"], "pydantic-ai"),
-        (Sdk::PydanticAi, Some(Provider::Anthropic)) => (&["pydantic_ai", "anthropic"], "pydantic-ai-slim[anthropic]"),
-        (Sdk::PydanticAi, Some(Provider::Gemini)) => (&["pydantic_ai", "google.genai"], "pydantic-ai-slim[google]"),
+        (Sdk::PydanticAi, Some(Provider::Anthropic)) => {
+            (&["pydantic_ai", "anthropic"], "pydantic-ai-slim[anthropic]")
+        }
+        (Sdk::PydanticAi, Some(Provider::Gemini)) => {
+            (&["pydantic_ai", "google.genai"], "pydantic-ai-slim[google]")
+        }
         (Sdk::PydanticAi, Some(_)) => (&["pydantic_ai", "openai"], "pydantic-ai-slim[openai]"),
     }
 }
@@ -44,17 +48,27 @@ pub fn with_sdk(sdk: Sdk, provider: Option<Provider>) -> Result<PathBuf> {
             format!("this agent needs Python, and none is on PATH; install it, then run `pip install '{package}'`")
         })?,
     };
-    let mut arguments: Vec<OsString> = vec![python.clone().into(), "-B".into(), "-c".into(), PROBE.into()];
+    let mut arguments: Vec<OsString> =
+        vec![python.clone().into(), "-B".into(), "-c".into(), PROBE.into()];
     arguments.extend(modules.iter().map(Into::into));
     // Version managers choose the interpreter by the current folder.
     let here = env::current_dir().unwrap_or_else(|_| "/".into());
     let limit = TimeLimit::seconds(120);
     let child = Child::new(&arguments, &here).env("PYTHONPATH", search_path_without(&[&here]));
     let probed = child.deadline(limit.start()).run()?;
-    ensure!(probed.succeeded(), "{} {}: {}", python.display(), probed.ending(limit), text::one_line(&probed.stderr.text(), 300));
+    ensure!(
+        probed.succeeded(),
+        "{} {}: {}",
+        python.display(),
+        probed.ending(limit),
+        text::one_line(&probed.stderr.text(), 300)
+    );
     let printed = probed.stdout.text();
     let mut lines = printed.lines();
-    let real = lines.next().filter(|path| !path.is_empty()).with_context(|| format!("{} is not Python", python.display()))?;
+    let real = lines
+        .next()
+        .filter(|path| !path.is_empty())
+        .with_context(|| format!("{} is not Python", python.display()))?;
     if let Some(missing) = lines.next() {
         bail!(
             "this agent needs the Python module `{missing}`; install it with `{} -m pip install '{package}'`, \

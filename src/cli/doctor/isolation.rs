@@ -25,13 +25,21 @@ pub fn checks(configured: Isolation) -> (Option<Isolation>, Vec<Check>) {
         (level, _) => Some(level),
     };
     let namespaces = match (problem, level) {
-        (None, _) => Check::ok("namespaces", "they work, so the level `namespace` can prevent tampering"),
+        (None, _) => {
+            Check::ok("namespaces", "they work, so the level `namespace` can prevent tampering")
+        }
         (Some(why), None) => {
             let remedy = format!("{}; or set `isolation: auto`", remedy());
-            Check::problem(Health::Error, "namespaces", format!("the configuration asks for them, but: {why}"), remedy)
+            Check::problem(
+                Health::Error,
+                "namespaces",
+                format!("the configuration asks for them, but: {why}"),
+                remedy,
+            )
         }
         (Some(why), Some(level)) => {
-            let detail = format!("{why}\nso jobs run at the level `{level}`, which only detects tampering");
+            let detail =
+                format!("{why}\nso jobs run at the level `{level}`, which only detects tampering");
             Check::problem(Health::Warning, "namespaces", detail, remedy())
         }
     };
@@ -39,9 +47,13 @@ pub fn checks(configured: Isolation) -> (Option<Isolation>, Vec<Check>) {
 }
 
 fn remedy() -> String {
-    let setting = |name: &str| std::fs::read_to_string(Path::new("/proc/sys").join(name.replace('.', "/")));
-    let switch = SWITCHES.iter().find(|(name, forbids, _)| setting(name).is_ok_and(|value| value.trim() == *forbids));
-    let in_container = ["/.dockerenv", "/run/.containerenv"].iter().any(|marker| Path::new(marker).exists());
+    let setting =
+        |name: &str| std::fs::read_to_string(Path::new("/proc/sys").join(name.replace('.', "/")));
+    let switch = SWITCHES
+        .iter()
+        .find(|(name, forbids, _)| setting(name).is_ok_and(|value| value.trim() == *forbids));
+    let in_container =
+        ["/.dockerenv", "/run/.containerenv"].iter().any(|marker| Path::new(marker).exists());
     match switch {
         _ if !cfg!(target_os = "linux") => "run outcome-loop on Linux".into(),
         _ if in_container => "run outcome-loop outside the container, or start that with `--security-opt seccomp=unconfined \
@@ -56,9 +68,19 @@ fn landlock(level: Option<Isolation>) -> Check {
     let health = if level == Some(Isolation::Copy) { Health::Warning } else { Health::Missing };
     let unconfined = "so at the level `copy` a command can reach your checkout and the store";
     match landlock_version() {
-        Some(version @ LANDLOCK_SIGNALS..) => Check::ok("landlock", format!("version {version}: confines files and signals at the level `copy`")),
-        Some(version @ LANDLOCK_FILES..) => Check::ok("landlock", format!("version {version}: confines files at the level `copy`")),
-        Some(version) => Check::problem(health, "landlock", format!("version {version} is too old, {unconfined}"), "use Linux 6.2 or later"),
+        Some(version @ LANDLOCK_SIGNALS..) => Check::ok(
+            "landlock",
+            format!("version {version}: confines files and signals at the level `copy`"),
+        ),
+        Some(version @ LANDLOCK_FILES..) => {
+            Check::ok("landlock", format!("version {version}: confines files at the level `copy`"))
+        }
+        Some(version) => Check::problem(
+            health,
+            "landlock",
+            format!("version {version} is too old, {unconfined}"),
+            "use Linux 6.2 or later",
+        ),
         None => {
             let remedy = "use Linux 6.2 or later, with `landlock` in the boot parameter `lsm=`";
             Check::problem(health, "landlock", format!("not available, {unconfined}"), remedy)
@@ -71,7 +93,14 @@ fn landlock(level: Option<Isolation>) -> Check {
 fn landlock_version() -> Option<i64> {
     const ASK_VERSION: libc::c_uint = 1;
     // SAFETY: with this flag the call takes a null pointer and creates nothing.
-    let version = unsafe { libc::syscall(libc::SYS_landlock_create_ruleset, std::ptr::null::<u8>(), 0usize, ASK_VERSION) };
+    let version = unsafe {
+        libc::syscall(
+            libc::SYS_landlock_create_ruleset,
+            std::ptr::null::<u8>(),
+            0usize,
+            ASK_VERSION,
+        )
+    };
     (version > 0).then_some(version as i64)
 }
 

@@ -65,8 +65,12 @@ impl Check {
         };
         let heading = format!("  {label:<8} {:<12} ", self.name);
         let indent = format!("\n{}", " ".repeat(heading.len()));
-        let remedy = self.remedy.as_ref().map(|remedy| format!("\nto mend: {remedy}")).unwrap_or_default();
-        console::print_styled(&style, &format!("{heading}{}{remedy}", self.detail.trim_end()).replace('\n', &indent));
+        let remedy =
+            self.remedy.as_ref().map(|remedy| format!("\nto mend: {remedy}")).unwrap_or_default();
+        console::print_styled(
+            &style,
+            &format!("{heading}{}{remedy}", self.detail.trim_end()).replace('\n', &indent),
+        );
     }
 }
 
@@ -83,8 +87,10 @@ pub fn run(_: Args, shared: &Shared) -> Result<u8> {
         ("toolchains", programs::toolchains()),
     ];
     interrupt::check()?;
-    let checks = || areas.iter().flat_map(|(area, checks)| checks.iter().map(move |check| (*area, check)));
-    let errors: Vec<_> = checks().filter(|(_, check)| check.status == Health::Error).map(|(area, _)| area).collect();
+    let checks =
+        || areas.iter().flat_map(|(area, checks)| checks.iter().map(move |check| (*area, check)));
+    let errors: Vec<_> =
+        checks().filter(|(_, check)| check.status == Health::Error).map(|(area, _)| area).collect();
     if shared.json {
         #[derive(Serialize)]
         struct Row<'a> {
@@ -94,7 +100,9 @@ pub fn run(_: Args, shared: &Shared) -> Result<u8> {
         }
         let checks: Vec<_> = checks().map(|(area, check)| Row { area, check }).collect();
         let version = env!("CARGO_PKG_VERSION");
-        console::print_json(&serde_json::json!({"ok": errors.is_empty(), "version": version, "isolation": level, "checks": checks}));
+        console::print_json(
+            &serde_json::json!({"ok": errors.is_empty(), "version": version, "isolation": level, "checks": checks}),
+        );
     } else {
         for (area, checks) in &areas {
             console::print_styled(&Style::new().bold(), area);
@@ -112,6 +120,8 @@ pub fn run(_: Args, shared: &Shared) -> Result<u8> {
 fn conclusion(level: Option<Isolation>, errors: usize) -> String {
     match level.filter(|_| errors == 0) {
         Some(level) => format!("\nThe loop works here, at the isolation level `{level}`."),
-        None => format!("\nThe loop can't work here: mend the {} above.", text::count(errors, "error")),
+        None => {
+            format!("\nThe loop can't work here: mend the {} above.", text::count(errors, "error"))
+        }
     }
 }

@@ -13,19 +13,35 @@ const PATIENCE: TimeLimit = TimeLimit::seconds(20);
 
 pub fn basics(directory: &Path) -> Vec<Check> {
     let shell = match which::which("sh") {
-        Ok(_) => program("bash", Health::Warning, "commands run under sh, where a failure inside a pipe goes unseen", "install bash"),
+        Ok(_) => program(
+            "bash",
+            Health::Warning,
+            "commands run under sh, where a failure inside a pipe goes unseen",
+            "install bash",
+        ),
         Err(_) => program("bash", Health::Error, "no command can run", "put bash on PATH"),
     };
     let in_repository = git::project_root(directory).join(".git").exists();
-    let git = program("git", if in_repository { Health::Error } else { Health::Missing }, "jobs can't run in a git repository", "install git");
-    let gh = program("gh", Health::Missing, "`gh workflow run` can't be followed", "install the GitHub CLI, then run `gh auth login`");
+    let git = program(
+        "git",
+        if in_repository { Health::Error } else { Health::Missing },
+        "jobs can't run in a git repository",
+        "install git",
+    );
+    let gh = program(
+        "gh",
+        Health::Missing,
+        "`gh workflow run` can't be followed",
+        "install the GitHub CLI, then run `gh auth login`",
+    );
     vec![shell, git, gh]
 }
 
 pub fn agents() -> Vec<Check> {
     let default = Cli::ALL.into_iter().find(|cli| cli.is_installed());
     let check = |cli: Cli| {
-        let mut check = program(cli.name(), Health::Missing, "it can't be the agent", cli.install_command());
+        let mut check =
+            program(cli.name(), Health::Missing, "it can't be the agent", cli.install_command());
         if Some(cli) == default {
             check.detail += "; the default";
         }
@@ -33,11 +49,21 @@ pub fn agents() -> Vec<Check> {
     };
     // Each takes a second or so to start.
     let mut checks: Vec<_> = std::thread::scope(|scope| {
-        Cli::ALL.map(|cli| scope.spawn(move || check(cli))).into_iter().map(|thread| thread.join().expect("no panic")).collect()
+        Cli::ALL
+            .map(|cli| scope.spawn(move || check(cli)))
+            .into_iter()
+            .map(|thread| thread.join().expect("no panic"))
+            .collect()
     });
     checks.extend(default.is_none().then(|| {
-        let detail = "none is installed, so without --agent a job grades one round and fixes nothing";
-        Check::problem(Health::Warning, "default", detail, "install one of these, or pass --agent command:CMD")
+        let detail =
+            "none is installed, so without --agent a job grades one round and fixes nothing";
+        Check::problem(
+            Health::Warning,
+            "default",
+            detail,
+            "install one of these, or pass --agent command:CMD",
+        )
     }));
     checks
 }
@@ -52,13 +78,21 @@ fn program(name: &str, if_missing: Health, consequence: &str, remedy: &str) -> C
         return Check::problem(if_missing, name, format!("not on PATH, so {consequence}"), remedy);
     };
     // Away from the project, whose settings it might load.
-    let asked = Child::new(&[path.as_os_str(), "--version".as_ref()], "/".as_ref()).deadline(PATIENCE.start()).run();
-    let first_line = |output: String| text::one_line(output.trim().lines().next().unwrap_or_default(), 120);
+    let asked = Child::new(&[path.as_os_str(), "--version".as_ref()], "/".as_ref())
+        .deadline(PATIENCE.start())
+        .run();
+    let first_line =
+        |output: String| text::one_line(output.trim().lines().next().unwrap_or_default(), 120);
     let why = match asked {
         Ok(finished) if finished.succeeded() => {
-            return Check::ok(name, format!("{} at {}", first_line(finished.stdout.text()), path.display()));
+            return Check::ok(
+                name,
+                format!("{} at {}", first_line(finished.stdout.text()), path.display()),
+            );
         }
-        Ok(finished) => format!("{} {}", finished.ending(PATIENCE), first_line(finished.log.text())),
+        Ok(finished) => {
+            format!("{} {}", finished.ending(PATIENCE), first_line(finished.log.text()))
+        }
         Err(error) => format!("did not start: {error:#}"),
     };
     Check::problem(Health::Warning, name, format!("`{} --version` {why}", path.display()), remedy)

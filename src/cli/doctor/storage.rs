@@ -26,16 +26,29 @@ pub fn checks() -> Vec<Check> {
 
 fn cache() -> Result<PathBuf> {
     let compiled = dirs::own(&dirs::cache()?.join("compiled"))?;
-    ensure!(compiled.metadata()?.mode() & 0o022 == 0, "others can write {}, so it is not used", compiled.display());
+    ensure!(
+        compiled.metadata()?.mode() & 0o022 == 0,
+        "others can write {}, so it is not used",
+        compiled.display()
+    );
     Ok(compiled)
 }
 
 fn work_directories() -> Check {
-    let forbids_programs = |path: &Path| rustix::fs::statvfs(path).is_ok_and(|disk| disk.f_flag.contains(NO_PROGRAMS));
+    let forbids_programs =
+        |path: &Path| rustix::fs::statvfs(path).is_ok_and(|disk| disk.f_flag.contains(NO_PROGRAMS));
     match dirs::scratch() {
         Ok(path) if forbids_programs(&path) => {
-            let detail = format!("{} is mounted noexec, so a project's own programs can't run there", path.display());
-            Check::problem(Health::Warning, "work", detail, "set TMPDIR to a folder on another disk")
+            let detail = format!(
+                "{} is mounted noexec, so a project's own programs can't run there",
+                path.display()
+            );
+            Check::problem(
+                Health::Warning,
+                "work",
+                detail,
+                "set TMPDIR to a folder on another disk",
+            )
         }
         path => folder("work", path, Health::Error, "TMPDIR"),
     }
@@ -50,11 +63,22 @@ const NO_PROGRAMS: StatVfsMountFlags = StatVfsMountFlags::all();
 fn folder(name: &str, path: Result<PathBuf>, if_broken: Health, variable: &str) -> Check {
     match path.and_then(|path| Ok((free_space(&path)?, path))) {
         Ok((free, path)) if free < LITTLE_SPACE => {
-            let remedy = format!("free some space, as with `outcome-loop job prune`, or set {variable}");
-            Check::problem(Health::Warning, name, format!("{} has only {} free", path.display(), ByteSize(free)), remedy)
+            let remedy =
+                format!("free some space, as with `outcome-loop job prune`, or set {variable}");
+            Check::problem(
+                Health::Warning,
+                name,
+                format!("{} has only {} free", path.display(), ByteSize(free)),
+                remedy,
+            )
         }
         Ok((free, path)) => Check::ok(name, format!("{}, {} free", path.display(), ByteSize(free))),
-        Err(error) => Check::problem(if_broken, name, format!("{error:#}"), format!("set {variable} to a folder of your own that you can write")),
+        Err(error) => Check::problem(
+            if_broken,
+            name,
+            format!("{error:#}"),
+            format!("set {variable} to a folder of your own that you can write"),
+        ),
     }
 }
 

@@ -1,4 +1,6 @@
 #[derive(clap::Args)]
 pub struct Args {}
 
-pub fn run(_: Args, _: &crate::cli::Shared) -> anyhow::Result<u8> { anyhow::bail!("not built yet") }
+pub fn run(_: Args, _: &crate::cli::Shared) -> anyhow::Result<u8> {
+    anyhow::bail!("not built yet")
+}

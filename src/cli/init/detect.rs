@@ -26,7 +26,14 @@ impl Suggestion {
 /// The likeliest first.
 pub fn suggestions(directory: &Path, project: &Path) -> Vec<Suggestion> {
     let folder = Folder { directory, project };
-    let all = [folder.cargo(), folder.go(), folder.node(), folder.pytest(), folder.cmake(), folder.make()];
+    let all = [
+        folder.cargo(),
+        folder.go(),
+        folder.node(),
+        folder.pytest(),
+        folder.cmake(),
+        folder.make(),
+    ];
     let mut found: Vec<_> = all.into_iter().flatten().collect();
     found.sort_by_key(|suggestion| !suggestion.tests);
     found
@@ -44,7 +51,8 @@ impl Folder<'_> {
 
     /// A workspace keeps its lockfile at the top.
     fn has_here_or_above(&self, name: &str) -> bool {
-        let mut folders = self.directory.ancestors().take_while(|folder| folder.starts_with(self.project));
+        let mut folders =
+            self.directory.ancestors().take_while(|folder| folder.starts_with(self.project));
         folders.any(|folder| folder.join(name).exists())
     }
 
@@ -57,46 +65,69 @@ impl Folder<'_> {
     }
 
     fn cargo(&self) -> Option<Suggestion> {
-        let scope = if self.read("Cargo.toml")?.contains("[workspace]") { " --workspace" } else { "" };
+        let scope =
+            if self.read("Cargo.toml")?.contains("[workspace]") { " --workspace" } else { "" };
         let linter = format!("cargo clippy{scope} -- -D warnings");
         Some(Suggestion::new(format!("cargo test{scope}"), true).linted(Some(linter)))
     }
 
     fn go(&self) -> Option<Suggestion> {
-        self.has("go.mod").then(|| Suggestion::new("go test ./...", true).linted(Some("go vet ./...")))
+        self.has("go.mod")
+            .then(|| Suggestion::new("go test ./...", true).linted(Some("go vet ./...")))
     }
 
     fn node(&self) -> Option<Suggestion> {
         let manifest: Value = serde_json::from_str(&self.read("package.json")?).ok()?;
-        let declared = manifest["packageManager"].as_str().and_then(|manager| manager.split('@').next());
-        let locked = [("pnpm", "pnpm-lock.yaml"), ("yarn", "yarn.lock")].into_iter().find(|(_, file)| self.has_here_or_above(file));
+        let declared =
+            manifest["packageManager"].as_str().and_then(|manager| manager.split('@').next());
+        let locked = [("pnpm", "pnpm-lock.yaml"), ("yarn", "yarn.lock")]
+            .into_iter()
+            .find(|(_, file)| self.has_here_or_above(file));
         let declared = declared.filter(|name| ["npm", "pnpm", "yarn"].contains(name));
         let manager = declared.or(locked.map(|(name, _)| name)).unwrap_or("npm");
         // `npm init` writes a test script that only fails.
-        let has_script = |name: &str| manifest["scripts"][name].as_str().is_some_and(|script| !script.contains("no test specified"));
+        let has_script = |name: &str| {
+            manifest["scripts"][name]
+                .as_str()
+                .is_some_and(|script| !script.contains("no test specified"))
+        };
         let suggestion = match has_script("test") {
             true => Suggestion::new(format!("{manager} test"), true),
-            false => has_script("build").then(|| Suggestion::new(format!("{manager} run build"), false))?,
+            false => has_script("build")
+                .then(|| Suggestion::new(format!("{manager} run build"), false))?,
         };
         Some(suggestion.linted(has_script("lint").then(|| format!("{manager} run lint"))))
     }
 
     fn pytest(&self) -> Option<Suggestion> {
-        let is_test = |name: &str| name.ends_with("_test.py") || (name.starts_with("test_") && name.ends_with(".py"));
-        let entries = [".", "tests", "test"].into_iter().flat_map(|folder| self.directory.join(folder).read_dir()).flatten();
-        let settings = ["pyproject.toml", "setup.cfg", "tox.ini", "requirements.txt", "requirements-dev.txt"];
-        let is_used = ["pytest.ini", "conftest.py", "tests/conftest.py"].iter().any(|name| self.has(name))
-            || settings.iter().any(|name| self.mentions(name, "pytest"))
-            || entries.flatten().any(|entry| entry.file_name().to_str().is_some_and(is_test));
-        let venv = [".venv", "venv"].into_iter().find(|venv| self.has(&format!("{venv}/bin/python")));
+        let is_test = |name: &str| {
+            name.ends_with("_test.py") || (name.starts_with("test_") && name.ends_with(".py"))
+        };
+        let entries = [".", "tests", "test"]
+            .into_iter()
+            .flat_map(|folder| self.directory.join(folder).read_dir())
+            .flatten();
+        let settings =
+            ["pyproject.toml", "setup.cfg", "tox.ini", "requirements.txt", "requirements-dev.txt"];
+        let is_used =
+            ["pytest.ini", "conftest.py", "tests/conftest.py"].iter().any(|name| self.has(name))
+                || settings.iter().any(|name| self.mentions(name, "pytest"))
+                || entries.flatten().any(|entry| entry.file_name().to_str().is_some_and(is_test));
+        let venv =
+            [".venv", "venv"].into_iter().find(|venv| self.has(&format!("{venv}/bin/python")));
         let prefix = match venv {
             _ if self.has_here_or_above("uv.lock") => "uv run ".to_owned(),
             Some(venv) => format!("{venv}/bin/python -m "),
             None if self.has("poetry.lock") => "poetry run ".to_owned(),
             None => String::new(),
         };
-        let has_ruff = self.has("ruff.toml") || self.has(".ruff.toml") || self.mentions("pyproject.toml", "[tool.ruff");
-        is_used.then(|| Suggestion::new(format!("{prefix}pytest -q"), true).linted(has_ruff.then(|| format!("{prefix}ruff check"))))
+        let has_ruff = self.has("ruff.toml")
+            || self.has(".ruff.toml")
+            || self.mentions("pyproject.toml", "[tool.ruff");
+        is_used.then(|| {
+            Suggestion::new(format!("{prefix}pytest -q"), true)
+                .linted(has_ruff.then(|| format!("{prefix}ruff check")))
+        })
     }
 
     fn cmake(&self) -> Option<Suggestion> {
@@ -106,16 +137,26 @@ impl Folder<'_> {
         let is_ignored = git::output(self.directory, &["check-ignore", "-q", "build/"]).is_ok();
         let build = if is_ignored { "build" } else { "\"$TMPDIR/build\"" };
         let mut command = format!("cmake -B {build} && cmake --build {build}");
-        command.extend(tests.then(|| format!(" && ctest --test-dir {build} --output-on-failure --no-tests=error")));
+        command.extend(
+            tests.then(|| {
+                format!(" && ctest --test-dir {build} --output-on-failure --no-tests=error")
+            }),
+        );
         Some(Suggestion::new(command, tests))
     }
 
     fn make(&self) -> Option<Suggestion> {
-        let makefile = ["GNUmakefile", "makefile", "Makefile"].into_iter().find_map(|name| self.read(name))?;
-        let rules = makefile.lines().filter(|line| !line.starts_with(['\t', '#'])).filter_map(|line| line.split_once(':'));
-        let rules = rules.filter(|(targets, rest)| !targets.contains('=') && !rest.starts_with('='));
+        let makefile =
+            ["GNUmakefile", "makefile", "Makefile"].into_iter().find_map(|name| self.read(name))?;
+        let rules = makefile
+            .lines()
+            .filter(|line| !line.starts_with(['\t', '#']))
+            .filter_map(|line| line.split_once(':'));
+        let rules =
+            rules.filter(|(targets, rest)| !targets.contains('=') && !rest.starts_with('='));
         let targets: Vec<_> = rules.flat_map(|(targets, _)| targets.split_whitespace()).collect();
-        let suggestion = match ["test", "check"].into_iter().find(|target| targets.contains(target)) {
+        let suggestion = match ["test", "check"].into_iter().find(|target| targets.contains(target))
+        {
             Some(target) => Suggestion::new(format!("make {target}"), true),
             None => Suggestion::new("make", false),
         };

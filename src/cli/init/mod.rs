@@ -50,7 +50,8 @@ pub fn run(args: Args, shared: &Shared) -> Result<u8> {
 
     let config_path = shared.path(shared.config.as_deref().unwrap_or(CONFIG_FILE.as_ref()))?;
     let schema_path = config_path.with_file_name(SCHEMA_FILE);
-    let files = [(&config_path, template::render(command.as_deref(), &found)), (&schema_path, schema)];
+    let files =
+        [(&config_path, template::render(command.as_deref(), &found)), (&schema_path, schema)];
     for (path, content) in &files {
         let is_current_schema = *path == &schema_path && holds(path, content);
         let check = || {
@@ -66,13 +67,17 @@ pub fn run(args: Args, shared: &Shared) -> Result<u8> {
 
     if shared.json {
         let [config, schema] = [config_path, schema_path].map(|path| path.display().to_string());
-        console::print_json(&serde_json::json!({"config": config, "schema": schema, "command": command}));
+        console::print_json(
+            &serde_json::json!({"config": config, "schema": schema, "command": command}),
+        );
         return Ok(0);
     }
     let name = config_path.strip_prefix(&directory).unwrap_or(&config_path).display();
     console::print(&format!("Wrote {name}, and {SCHEMA_FILE} for your editor."));
     console::print(&match command {
-        Some(command) => format!("Run `outcome-loop` to have an agent work until `{command}` passes."),
+        Some(command) => {
+            format!("Run `outcome-loop` to have an agent work until `{command}` passes.")
+        }
         None => format!("No test or build command was found here: set `command` in {name}."),
     });
     Ok(0)

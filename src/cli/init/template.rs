@@ -15,7 +15,8 @@ pub fn render(command: Option<&str>, found: &[Suggestion]) -> String {
         commands += &format!("# command: {}\n", scalar(&other.command));
     }
     let linters = found.iter().filter_map(|suggestion| suggestion.linter.as_ref());
-    let linters: String = linters.map(|linter| format!("  # - command: {}\n", scalar(linter))).collect();
+    let linters: String =
+        linters.map(|linter| format!("  # - command: {}\n", scalar(linter))).collect();
     format!(
         "\
 # yaml-language-server: $schema=./{SCHEMA_FILE}

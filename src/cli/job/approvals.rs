@@ -31,7 +31,8 @@ pub fn run(_: Args, shared: &Shared) -> Result<u8> {
         return Ok(0);
     }
     for (status, approval) in &waiting {
-        let (asked, message) = (clock::timestamp(approval.asked), text::one_line(&approval.message, 600));
+        let (asked, message) =
+            (clock::timestamp(approval.asked), text::one_line(&approval.message, 600));
         console::print(&format!("{}  {status:7}  {asked}  {message}", approval.job));
     }
     console::say(match waiting.is_empty() {

@@ -10,7 +10,9 @@ use crate::report::console;
 use crate::store::Decision;
 
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  outcome-loop job approve last\n  outcome-loop job approve last --budget 25")]
+#[command(
+    after_help = "Examples:\n  outcome-loop job approve last\n  outcome-loop job approve last --budget 25"
+)]
 pub struct Args {
     #[command(flatten)]
     job: JobId,
@@ -27,15 +29,20 @@ pub fn run(args: Args, shared: &Shared) -> Result<u8> {
     let (_, limit) = store.spend_today()?;
     let raised = (limit != limit_before).then_some(limit);
     let tree = store.summary(summary.tree())?;
-    let resume = (tree.status == Status::Paused).then(|| format!("outcome-loop job resume {}", tree.job));
+    let resume =
+        (tree.status == Status::Paused).then(|| format!("outcome-loop job resume {}", tree.job));
     if args.budget.is_some() && raised.is_none() {
         console::warning("--budget changed nothing: it raises the daily limit, not a provider's");
     }
     if shared.json {
-        console::print_json(&json!({"job": summary.job, "decision": "approved", "daily_limit": raised, "resume": resume}));
+        console::print_json(
+            &json!({"job": summary.job, "decision": "approved", "daily_limit": raised, "resume": resume}),
+        );
         return Ok(0);
     }
-    let raised = raised.map(|limit| format!(" Today's limit is now {}.", dollars(limit))).unwrap_or_default();
+    let raised = raised
+        .map(|limit| format!(" Today's limit is now {}.", dollars(limit)))
+        .unwrap_or_default();
     console::print(&match resume {
         Some(command) => format!("Approved.{raised} The job is paused; carry on with `{command}`."),
         None => format!("Approved.{raised} Job {} makes its call again.", summary.job),

@@ -28,7 +28,10 @@ pub fn run(args: Args, shared: &Shared) -> Result<u8> {
         for Note { kind, job, text, .. } in &notes {
             let author = if job == summary.tree() { String::new() } else { format!(" {job}") };
             // Indented, so that a line of the reasons can't pass for a note.
-            console::print(&format!("[{kind}{author}] {}", text.trim_end().replace('\n', "\n    ")));
+            console::print(&format!(
+                "[{kind}{author}] {}",
+                text.trim_end().replace('\n', "\n    ")
+            ));
         }
     }
     Ok(0)

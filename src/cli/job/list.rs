@@ -46,7 +46,8 @@ pub struct Args {
 pub fn run(args: Args, shared: &Shared) -> Result<u8> {
     let Args { status, finding, agent, project, limit, all, with_candidates } = args;
     let project = project.map(|folder| project_of(folder, shared)).transpose()?;
-    let filter = Filter { status, finding, agent, project, limit, candidates: with_candidates, skip: 0 };
+    let filter =
+        Filter { status, finding, agent, project, limit, candidates: with_candidates, skip: 0 };
     let store = Store::open()?;
     if shared.json {
         print_array(&store, &filter, shared.no_content)?;
@@ -87,9 +88,12 @@ fn print_table(store: &Store, mut filter: Filter, all: bool, no_content: bool) -
         });
         return Ok(());
     }
-    let has_more = is_capped && summaries.drain(summaries.len().min(TABLE_ROWS as usize)..).count() > 0;
-    let rows: Vec<_> = summaries.into_iter().map(|summary| row(&Glance::new(summary, !no_content))).collect();
-    let heading = ["JOB", "STATUS", "ROUNDS", "STARTED", "TIME", "COST", "PROJECT", "WHAT", "WARNINGS"];
+    let has_more =
+        is_capped && summaries.drain(summaries.len().min(TABLE_ROWS as usize)..).count() > 0;
+    let rows: Vec<_> =
+        summaries.into_iter().map(|summary| row(&Glance::new(summary, !no_content))).collect();
+    let heading =
+        ["JOB", "STATUS", "ROUNDS", "STARTED", "TIME", "COST", "PROJECT", "WHAT", "WARNINGS"];
     console::print(&table::lines(heading, &rows).join("\n"));
     if has_more {
         console::say(&format!("These are the newest {TABLE_ROWS}; --all lists the rest."));

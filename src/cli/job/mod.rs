@@ -92,6 +92,13 @@ impl JobId {
 fn round_of(store: &Store, summary: &Summary, number: Option<u32>) -> Result<Round> {
     let rounds = store.rounds(Store::worker(summary))?;
     let has = crate::text::count(rounds.len(), "round");
-    let round = rounds.into_iter().rfind(|round| number.is_none_or(|number| number == round.number));
-    round.ok_or_else(|| Halt::invalid(format!("job {} has {has}, so there is no round {}", summary.job, number.unwrap_or(1))))
+    let round =
+        rounds.into_iter().rfind(|round| number.is_none_or(|number| number == round.number));
+    round.ok_or_else(|| {
+        Halt::invalid(format!(
+            "job {} has {has}, so there is no round {}",
+            summary.job,
+            number.unwrap_or(1)
+        ))
+    })
 }

@@ -30,7 +30,10 @@ pub fn run(args: Args, shared: &Shared) -> Result<u8> {
         let has = text::count(entries.len(), "step");
         entries.retain(|entry| entry.number == number || entry.within == Some(number));
         let Some(entry) = entries.first() else {
-            return Err(Halt::invalid(format!("job {} has {has}, so there is no step {number}", summary.job)));
+            return Err(Halt::invalid(format!(
+                "job {} has {has}, so there is no step {number}",
+                summary.job
+            )));
         };
         if shared.json {
             console::print_json(entry);
@@ -38,7 +41,11 @@ pub fn run(args: Args, shared: &Shared) -> Result<u8> {
         }
         print_table(&entries, &summary.job, |entry| !entry.step.reasons.is_empty());
         if entries.iter().all(|entry| entry.step.reasons.is_empty()) {
-            console::say(if shared.no_content { "--no-content leaves out the reasons." } else { "This step gave no reasons." });
+            console::say(if shared.no_content {
+                "--no-content leaves out the reasons."
+            } else {
+                "This step gave no reasons."
+            });
         }
     } else if shared.json {
         console::print_json(&entries);
@@ -60,7 +67,18 @@ fn print_table(entries: &[Entry], job: &str, shows_reasons: impl Fn(&Entry) -> b
     if entries.is_empty() {
         return console::say("The job has taken no step.");
     }
-    let heading = ["STEP", "CANDIDATE", "ROUND", "WHAT", "RESULT", "SCORE", "TIME", "MODEL", "TOKENS", "COST"];
+    let heading = [
+        "STEP",
+        "CANDIDATE",
+        "ROUND",
+        "WHAT",
+        "RESULT",
+        "SCORE",
+        "TIME",
+        "MODEL",
+        "TOKENS",
+        "COST",
+    ];
     let rows: Vec<_> = entries.iter().map(|entry| row(entry, job)).collect();
     let lines = table::lines(heading, &rows);
     console::print(&lines[0]);

@@ -19,10 +19,16 @@ impl Destination<'_> {
         let check = || {
             ensure!(!self.path.is_dir(), "it is a folder; name a file");
             let skipped = usize::from(self.inside().is_some());
-            let existing = self.path.ancestors().skip(skipped).find(|path| path.exists()).unwrap_or(self.path);
-            ensure!(existing == self.path || existing.is_dir(), "{} is not a folder", existing.display());
+            let existing =
+                self.path.ancestors().skip(skipped).find(|path| path.exists()).unwrap_or(self.path);
+            ensure!(
+                existing == self.path || existing.is_dir(),
+                "{} is not a folder",
+                existing.display()
+            );
             self.stays_inside()?;
-            Ok(rustix::fs::access(existing, rustix::fs::Access::WRITE_OK).map_err(io::Error::from)?)
+            Ok(rustix::fs::access(existing, rustix::fs::Access::WRITE_OK)
+                .map_err(io::Error::from)?)
         };
         check().with_context(|| self.failure())
     }
@@ -35,7 +41,9 @@ impl Destination<'_> {
             None => Ok(()),
         };
         match cleared {
-            Err(error) if error.kind() != ErrorKind::NotFound => Err(error).with_context(|| self.failure()),
+            Err(error) if error.kind() != ErrorKind::NotFound => {
+                Err(error).with_context(|| self.failure())
+            }
             _ => Ok(()),
         }
     }
@@ -48,7 +56,9 @@ impl Destination<'_> {
             Some(relative) => {
                 let project = self.open_project()?;
                 project.create_dir_all(relative.parent().unwrap_or(Path::new("")))?;
-                project.open_with(relative, OpenOptions::new().write(true).create_new(true))?.write_all(content)
+                project
+                    .open_with(relative, OpenOptions::new().write(true).create_new(true))?
+                    .write_all(content)
             }
             None => {
                 self.path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
@@ -68,9 +78,11 @@ impl Destination<'_> {
 
     /// `Dir` enforces this; here it gets a message that says what to do.
     fn stays_inside(&self) -> Result<()> {
-        let folder: Option<PathBuf> = self.path.ancestors().skip(1).find_map(|folder| folder.canonicalize().ok());
+        let folder: Option<PathBuf> =
+            self.path.ancestors().skip(1).find_map(|folder| folder.canonicalize().ok());
         ensure!(
-            self.inside().is_none() || folder.is_some_and(|folder| folder.starts_with(self.project)),
+            self.inside().is_none()
+                || folder.is_some_and(|folder| folder.starts_with(self.project)),
             "a symlink on the way leads out of the project; name the real path"
         );
         Ok(())

@@ -55,14 +55,22 @@ impl Outputs {
     /// job that never ends must not leave an earlier pass behind.
     pub fn check(&self, shared: &Shared) -> Result<()> {
         let check = || {
-            ensure!(self.patch.is_none() || !shared.no_content, "a patch is all content; drop --patch or --no-content");
+            ensure!(
+                self.patch.is_none() || !shared.no_content,
+                "a patch is all content; drop --patch or --no-content"
+            );
             let targets = self.targets(shared)?;
             let mut files = Vec::new();
             for (index, (_, target)) in targets.iter().enumerate() {
                 let is_shared = targets[..index].iter().any(|(_, earlier)| earlier == target);
-                ensure!(!is_shared, "--junit, --markdown and --patch each need a file of their own");
+                ensure!(
+                    !is_shared,
+                    "--junit, --markdown and --patch each need a file of their own"
+                );
                 match target {
-                    Target::Stdout => ensure!(!shared.json, "--json takes stdout; name a file for the report"),
+                    Target::Stdout => {
+                        ensure!(!shared.json, "--json takes stdout; name a file for the report")
+                    }
                     Target::StepSummary(_) => {}
                     Target::File(path) => files.push(path),
                 }
@@ -88,18 +96,25 @@ impl Outputs {
             job.rounds = store.rounds(Store::worker(&result.summary))?;
         }
         // One file's failure must not cost the others.
-        let written: Vec<_> = targets.iter().map(|(format, target)| job.write(*format, target)).collect();
+        let written: Vec<_> =
+            targets.iter().map(|(format, target)| job.write(*format, target)).collect();
         written.into_iter().collect()
     }
 
     fn targets(&self, shared: &Shared) -> Result<Vec<(Format, Target)>> {
         let step_summary = dirs::from_env("GITHUB_STEP_SUMMARY").map(|path| dirs::normalize(&path));
         let mut targets = Vec::new();
-        for (format, typed) in [(Format::Junit, &self.junit), (Format::Markdown, &self.markdown), (Format::Patch, &self.patch)] {
+        for (format, typed) in [
+            (Format::Junit, &self.junit),
+            (Format::Markdown, &self.markdown),
+            (Format::Patch, &self.patch),
+        ] {
             let Some(typed) = typed else { continue };
             let target = match shared.path(typed)? {
                 _ if typed == "-" || typed == "/dev/stdout" => Target::Stdout,
-                path if format == Format::Markdown && step_summary.as_ref() == Some(&path) => Target::StepSummary(path),
+                path if format == Format::Markdown && step_summary.as_ref() == Some(&path) => {
+                    Target::StepSummary(path)
+                }
                 path => Target::File(path),
             };
             targets.push((format, target));
@@ -118,14 +133,21 @@ struct Job<'a> {
 impl Job<'_> {
     fn write(&self, format: Format, target: &Target) -> Result<()> {
         let content = || match format {
-            Format::Junit => Ok(junit::render(&self.result, &self.rounds, &self.command_output())?.into_bytes()),
+            Format::Junit => {
+                Ok(junit::render(&self.result, &self.rounds, &self.command_output())?.into_bytes())
+            }
             Format::Markdown => Ok(self.markdown(markdown::MAX_SIZE).into_bytes()),
             Format::Patch => self.patch(Binaries::Include),
         };
         match target {
             Target::Stdout => content().map(|content| console::print_content(&content)),
-            Target::StepSummary(path) => self.append_summary(path).with_context(|| format!("cannot write {}", path.display())),
-            Target::File(path) => Destination { path, project: self.result.summary.project.as_ref() }.write(&content()?),
+            Target::StepSummary(path) => self
+                .append_summary(path)
+                .with_context(|| format!("cannot write {}", path.display())),
+            Target::File(path) => {
+                Destination { path, project: self.result.summary.project.as_ref() }
+                    .write(&content()?)
+            }
         }
     }
 
@@ -134,7 +156,9 @@ impl Job<'_> {
         let room = MAX_STEP_SUMMARY.saturating_sub(file.metadata()?.len()) as usize;
         let report = self.markdown(room.min(markdown::MAX_SIZE));
         if report.len() > room {
-            console::warning("this step's summary is at GitHub's limit of 1 MiB, so the report was not added");
+            console::warning(
+                "this step's summary is at GitHub's limit of 1 MiB, so the report was not added",
+            );
             return Ok(());
         }
         Ok(write!(file, "\n\n{report}")?)
@@ -142,22 +166,39 @@ impl Job<'_> {
 
     fn markdown(&self, limit: usize) -> String {
         // A job that ended over a damaged store still needs its report.
-        let patch = self.patch(Binaries::Mention).unwrap_or_else(|error| format!("{error:#}").into_bytes());
-        markdown::render(&self.result, &self.rounds, &self.command_output(), &String::from_utf8_lossy(&patch), limit)
+        let patch =
+            self.patch(Binaries::Mention).unwrap_or_else(|error| format!("{error:#}").into_bytes());
+        markdown::render(
+            &self.result,
+            &self.rounds,
+            &self.command_output(),
+            &String::from_utf8_lossy(&patch),
+            limit,
+        )
     }
 
     fn patch(&self, binaries: Binaries) -> Result<Vec<u8>> {
-        self.rounds.last().map_or(Ok(Vec::new()), |round| Ok(diff(&round.changeset, &self.store.blobs, binaries)?.patch))
+        self.rounds.last().map_or(Ok(Vec::new()), |round| {
+            Ok(diff(&round.changeset, &self.store.blobs, binaries)?.patch)
+        })
     }
 
     /// Both streams of the command's latest run.
     fn command_output(&self) -> String {
         let text = |stream: &StreamRecord| {
-            let parts = stream.head.iter().chain(&stream.tail).filter_map(|digest| self.store.blobs.get(*digest).ok());
+            let parts = stream
+                .head
+                .iter()
+                .chain(&stream.tail)
+                .filter_map(|digest| self.store.blobs.get(*digest).ok());
             parts.map(|part| String::from_utf8_lossy(&part).into_owned()).collect::<String>()
         };
         let command = self.rounds.iter().rev().find_map(|round| round.command.as_ref());
-        let streams = command.iter().flat_map(|command| [text(&command.stdout), text(&command.stderr)]);
-        streams.filter(|text| !text.trim().is_empty()).map(|text| format!("{}\n", text.trim_end())).collect()
+        let streams =
+            command.iter().flat_map(|command| [text(&command.stdout), text(&command.stderr)]);
+        streams
+            .filter(|text| !text.trim().is_empty())
+            .map(|text| format!("{}\n", text.trim_end()))
+            .collect()
     }
 }

@@ -46,7 +46,13 @@ enum Chat {
 
 impl Chat {
     fn file(self, project: &Path, user: bool) -> Result<PathBuf> {
-        let base = || if user { dirs::user_home().context("there is no home directory; set HOME") } else { Ok(project.to_owned()) };
+        let base = || {
+            if user {
+                dirs::user_home().context("there is no home directory; set HOME")
+            } else {
+                Ok(project.to_owned())
+            }
+        };
         let folder = match (self, dirs::from_env("CLAUDE_CONFIG_DIR")) {
             (Self::Claude, Some(moved)) if user => moved,
             (Self::Claude, _) => base()?.join(".claude"),
@@ -70,7 +76,11 @@ pub fn run(args: Args, shared: &Shared) -> Result<u8> {
         let path = chat.file(&project, args.user)?;
         let check = || {
             let is_free = args.force || path.symlink_metadata().is_err() || holds(&path, SKILL);
-            ensure!(is_free, "{} is already there and differs; pass --force to replace it", path.display());
+            ensure!(
+                is_free,
+                "{} is already there and differs; pass --force to replace it",
+                path.display()
+            );
             Destination { path: &path, project: &project }.check()
         };
         check().map_err(Halt::blame_input)?;
@@ -83,7 +93,9 @@ pub fn run(args: Args, shared: &Shared) -> Result<u8> {
         }
     }
     if shared.json {
-        let files = files.iter().map(|(chat, path)| serde_json::json!({"agent": chat, "path": path.display().to_string()}));
+        let files = files.iter().map(
+            |(chat, path)| serde_json::json!({"agent": chat, "path": path.display().to_string()}),
+        );
         console::print_json(&serde_json::json!({"skills": files.collect::<Vec<_>>()}));
     }
     if which::which("outcome-loop").is_err() {

@@ -18,7 +18,8 @@ const MAX_NAMED: usize = 200;
 
 /// Adds the files, changed ones first. Returns those left out, each with the reason.
 pub fn add(blocks: &mut Blocks, submission: &Submission) -> Result<Vec<String>> {
-    let tree = Tree::open(submission.root.as_ref().context("`files: read` needs a folder to read")?)?;
+    let tree =
+        Tree::open(submission.root.as_ref().context("`files: read` needs a folder to read")?)?;
     // Outside a job and a repository nothing is known to have changed, which only affects the order.
     let changes: BTreeMap<_, _> = submission.changes().unwrap_or_default().into_iter().collect();
     let mut paths = submission.source_files();
@@ -41,7 +42,11 @@ pub fn add(blocks: &mut Blocks, submission: &Submission) -> Result<Vec<String>> 
             Err(why) => left_out.push(format!("{} ({why})", quoted(&path))),
         }
     }
-    let deleted: Vec<_> = changes.iter().filter(|(_, kind)| **kind == ChangeKind::Deleted).map(|(path, _)| quoted(path)).collect();
+    let deleted: Vec<_> = changes
+        .iter()
+        .filter(|(_, kind)| **kind == ChangeKind::Deleted)
+        .map(|(path, _)| quoted(path))
+        .collect();
     if !deleted.is_empty() {
         blocks.add("deleted-files", &text::list_some(deleted, MAX_NAMED));
     }
@@ -61,7 +66,8 @@ fn quoted(path: &RelPath) -> String {
 fn read(tree: &Tree, path: &RelPath, room: Option<u64>) -> Result<String, &'static str> {
     let room = room.ok_or("no room")?;
     // A symlink could lead to an ignored file, such as `.env`.
-    let stat = tree.stat(path).ok().flatten().filter(|stat| stat.is_file()).ok_or("not a regular file")?;
+    let stat =
+        tree.stat(path).ok().flatten().filter(|stat| stat.is_file()).ok_or("not a regular file")?;
     if stat.size > room {
         return Err("no room");
     }

@@ -16,7 +16,8 @@ use crate::record::{Finding, Verdict};
 use crate::spec::ModelSpec;
 use crate::text;
 
-const ROLE: &str = "You are a judge. Decide whether the answer to the task meets every criterion of the rubric.";
+const ROLE: &str =
+    "You are a judge. Decide whether the answer to the task meets every criterion of the rubric.";
 
 struct Judge {
     model: Model,
@@ -25,8 +26,16 @@ struct Judge {
     timeout: TimeLimit,
 }
 
-pub fn load(model: &ModelSpec, read_files: bool, timeout: Option<TimeLimit>) -> Result<Box<dyn Grader>> {
-    Ok(Box::new(Judge { model: Model::new(model)?, read_files, timeout: timeout.unwrap_or(TimeLimit::NONE) }))
+pub fn load(
+    model: &ModelSpec,
+    read_files: bool,
+    timeout: Option<TimeLimit>,
+) -> Result<Box<dyn Grader>> {
+    Ok(Box::new(Judge {
+        model: Model::new(model)?,
+        read_files,
+        timeout: timeout.unwrap_or(TimeLimit::NONE),
+    }))
 }
 
 impl Grader for Judge {
@@ -43,7 +52,8 @@ impl Grader for Judge {
         let system = format!("{ROLE}\n\n{guide}\n\n{}", reply::FORMAT);
         let request = ChatRequest::from_user(material).with_system(system);
         let spec = &self.model.spec;
-        let mut meter = Meter::start(overseer, format!("judge {}", spec.alias), Some(spec), self.timeout);
+        let mut meter =
+            Meter::start(overseer, format!("judge {}", spec.alias), Some(spec), self.timeout);
         let schema = reply::schema();
         reply::ask("the judge", overseer, |reminder| {
             let mut request = request.clone();

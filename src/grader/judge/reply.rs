@@ -39,7 +39,11 @@ pub fn schema() -> Value {
 
 /// Asks until there is a verdict. `attempt` gets a text to add to its instructions, and returns
 /// the reply, or what was wrong with it.
-pub fn ask(who: &str, overseer: &dyn Overseer, mut attempt: impl FnMut(&str) -> Result<Result<String, String>>) -> Result<Verdict> {
+pub fn ask(
+    who: &str,
+    overseer: &dyn Overseer,
+    mut attempt: impl FnMut(&str) -> Result<Result<String, String>>,
+) -> Result<Verdict> {
     let mut problem = String::new();
     for number in 0..ATTEMPTS {
         let mut reminder = "";
@@ -57,7 +61,13 @@ pub fn ask(who: &str, overseer: &dyn Overseer, mut attempt: impl FnMut(&str) -> 
 
 /// The whole reply must be the verdict. Searching it for one could find a quote of the answer.
 fn parse(reply: &str) -> Result<Verdict, String> {
-    let malformed = |why: &str| format!("the reply was not a verdict ({}): {}", text::one_line(why, 120), text::one_line(reply, 200));
+    let malformed = |why: &str| {
+        format!(
+            "the reply was not a verdict ({}): {}",
+            text::one_line(why, 120),
+            text::one_line(reply, 200)
+        )
+    };
     let object = unwrapped(reply);
     if object.len() > MAX_REPLY {
         return Err(malformed("it is too long"));
@@ -66,11 +76,16 @@ fn parse(reply: &str) -> Result<Verdict, String> {
     if !object.starts_with('{') {
         return Err(malformed("it is not a JSON object"));
     }
-    let Reply { pass, mut reasons, criterion } = serde_json::from_str(object).map_err(|error| malformed(&error.to_string()))?;
+    let Reply { pass, mut reasons, criterion } =
+        serde_json::from_str(object).map_err(|error| malformed(&error.to_string()))?;
     let criterion = criterion.filter(|criterion| !pass && !criterion.trim().is_empty());
     reasons.retain(|reason| !reason.trim().is_empty());
     if !pass && reasons.is_empty() {
-        reasons.push(criterion.as_ref().map_or("no reason was given".into(), |criterion| format!("not met: {criterion}")));
+        reasons.push(
+            criterion
+                .as_ref()
+                .map_or("no reason was given".into(), |criterion| format!("not met: {criterion}")),
+        );
     }
     Ok(Verdict { criterion, ..Verdict::decided(pass, reasons) })
 }
@@ -93,7 +108,11 @@ mod tests {
 
     #[test]
     fn a_verdict_may_follow_thinking_or_stand_in_a_fence() {
-        for reply in [PASS.to_owned(), format!("```json\n{PASS}\n```\n"), format!("<think>hm</think>\n```{PASS}```")] {
+        for reply in [
+            PASS.to_owned(),
+            format!("```json\n{PASS}\n```\n"),
+            format!("<think>hm</think>\n```{PASS}```"),
+        ] {
             assert_eq!(parse(&reply).unwrap().result, Outcome::Pass, "{reply}");
         }
     }
@@ -122,7 +141,11 @@ mod tests {
 
     #[test]
     fn a_fail_always_has_a_reason() {
-        let verdict = parse(r#"{"pass": false, "reasons": [" "], "criterion": "brevity"}"#).unwrap();
-        assert_eq!((verdict.result, verdict.reasons), (Outcome::Fail, vec!["not met: brevity".into()]));
+        let verdict =
+            parse(r#"{"pass": false, "reasons": [" "], "criterion": "brevity"}"#).unwrap();
+        assert_eq!(
+            (verdict.result, verdict.reasons),
+            (Outcome::Fail, vec!["not met: brevity".into()])
+        );
     }
 }

@@ -83,7 +83,9 @@ impl Entry {
     }
 
     pub fn write(&self, code: &[u8]) -> Result<()> {
-        let mut file = tempfile::NamedTempFile::new_in(self.path.parent().expect("an entry lies in a folder"))?;
+        let mut file = tempfile::NamedTempFile::new_in(
+            self.path.parent().expect("an entry lies in a folder"),
+        )?;
         file.write_all(code)?;
         file.write_all(&self.checksum(code)?)?;
         file.persist(&self.path)?;

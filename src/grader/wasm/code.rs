@@ -50,18 +50,25 @@ impl Code {
         };
         let kind = match &source {
             Source::Bundled(_) => Kind::Component,
-            Source::Bytes(bytes) => inspect(bytes).and_then(|found| found.check_imports().map(|()| found.kind)).map_err(Halt::blame_input)?,
+            Source::Bytes(bytes) => inspect(bytes)
+                .and_then(|found| found.check_imports().map(|()| found.kind))
+                .map_err(Halt::blame_input)?,
         };
         let entry = Entry::of(digest);
         if let Some(program) = cached(entry.as_ref(), kind) {
             return Ok(Self(Arc::new(Ok(program).into())));
         }
         let is_strangers = matches!(wasi.guest, Guest::File(_));
-        let limit = wasi.sandbox.compile_timeout.unwrap_or(if is_strangers { timeout } else { TimeLimit::NONE });
+        let limit = wasi.sandbox.compile_timeout.unwrap_or(if is_strangers {
+            timeout
+        } else {
+            TimeLimit::NONE
+        });
         let code = Arc::<OnceLock<_>>::default();
         let compiled = code.clone();
         std::thread::spawn(move || {
-            let _ = compiled.set(build(source, kind, entry, limit).map_err(|error| Halt::from_error(&error)));
+            let _ = compiled
+                .set(build(source, kind, entry, limit).map_err(|error| Halt::from_error(&error)));
         });
         Ok(Self(code))
     }

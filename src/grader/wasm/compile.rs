@@ -28,7 +28,10 @@ pub fn serve_compile_request(arguments: &[OsString]) -> Option<ExitCode> {
         CAN_RUN_ITSELF.store(true, Ordering::Relaxed);
         return None;
     }
-    let _ = setrlimit(Resource::Data, Rlimit { current: Some(MAX_COMPILER_MEMORY), maximum: Some(MAX_COMPILER_MEMORY) });
+    let _ = setrlimit(
+        Resource::Data,
+        Rlimit { current: Some(MAX_COMPILER_MEMORY), maximum: Some(MAX_COMPILER_MEMORY) },
+    );
     let _ = setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) });
     #[cfg(target_os = "linux")]
     let _ = rustix::process::set_parent_process_death_signal(Some(rustix::process::Signal::KILL));
@@ -49,7 +52,11 @@ pub fn serve_compile_request(arguments: &[OsString]) -> Option<ExitCode> {
 }
 
 pub fn compile(wasm: Arc<[u8]>, limit: TimeLimit, deadline: Deadline) -> Result<Vec<u8>> {
-    let code = if CAN_RUN_ITSELF.load(Ordering::Relaxed) { in_child(&wasm, deadline) } else { in_thread(wasm, deadline) };
+    let code = if CAN_RUN_ITSELF.load(Ordering::Relaxed) {
+        in_child(&wasm, deadline)
+    } else {
+        in_thread(wasm, deadline)
+    };
     code.context("it does not compile")?
         .with_context(|| format!("compiling it timed out after {limit}; raise its `compile_timeout` or --grader-timeout if you trust it"))
 }
@@ -69,13 +76,20 @@ fn in_thread(wasm: Arc<[u8]>, deadline: Deadline) -> Result<Option<Vec<u8>>> {
 }
 
 fn in_child(wasm: &[u8], deadline: Deadline) -> Result<Option<Vec<u8>>> {
-    let (mut input, mut output, mut complaint) = (tempfile::tempfile()?, tempfile::tempfile()?, tempfile::tempfile()?);
+    let (mut input, mut output, mut complaint) =
+        (tempfile::tempfile()?, tempfile::tempfile()?, tempfile::tempfile()?);
     input.write_all(wasm)?;
     input.rewind()?;
     // This path still names the running program after an upgrade has replaced its file.
-    let program = if cfg!(target_os = "linux") { "/proc/self/exe".into() } else { std::env::current_exe()? };
+    let program =
+        if cfg!(target_os = "linux") { "/proc/self/exe".into() } else { std::env::current_exe()? };
     let mut command = Command::new(program);
-    command.arg(REQUEST).process_group(0).stdin(input).stdout(output.try_clone()?).stderr(complaint.try_clone()?);
+    command
+        .arg(REQUEST)
+        .process_group(0)
+        .stdin(input)
+        .stdout(output.try_clone()?)
+        .stderr(complaint.try_clone()?);
     let mut child = command.spawn().context("cannot start the compiler")?;
     let status = loop {
         if let Some(status) = child.try_wait()? {
@@ -95,6 +109,10 @@ fn in_child(wasm: &[u8], deadline: Deadline) -> Result<Option<Vec<u8>>> {
     match status.code() {
         Some(0) => Ok(Some(bytes)),
         Some(_) => bail!("{}", message()),
-        None => bail!("the compiler died ({status}); it may use {} of memory. {}", bytesize::ByteSize(MAX_COMPILER_MEMORY), message()),
+        None => bail!(
+            "the compiler died ({status}); it may use {} of memory. {}",
+            bytesize::ByteSize(MAX_COMPILER_MEMORY),
+            message()
+        ),
     }
 }

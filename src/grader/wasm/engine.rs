@@ -15,7 +15,10 @@ const GUEST_STACK: usize = 2 << 20;
 
 pub static ENGINE: LazyLock<Engine> = LazyLock::new(|| {
     let mut config = Config::new();
-    config.epoch_interruption(true).cranelift_nan_canonicalization(true).relaxed_simd_deterministic(true);
+    config
+        .epoch_interruption(true)
+        .cranelift_nan_canonicalization(true)
+        .relaxed_simd_deterministic(true);
     // Host functions run on the guest's stack too.
     config.max_wasm_stack(GUEST_STACK).async_stack_size(2 * GUEST_STACK);
     // Only debuggers and profilers read these, and loading them costs time.
@@ -26,13 +29,15 @@ pub static ENGINE: LazyLock<Engine> = LazyLock::new(|| {
 pub static COMPONENT_IMPORTS: LazyLock<wasmtime::component::Linker<State>> = LazyLock::new(|| {
     let mut linker = wasmtime::component::Linker::new(&ENGINE);
     wasmtime_wasi::p2::add_to_linker_async(&mut linker).expect("the linker is empty");
-    host::Grader::add_to_linker::<_, HasSelf<_>>(&mut linker, |state| state).expect("our names are not WASI's");
+    host::Grader::add_to_linker::<_, HasSelf<_>>(&mut linker, |state| state)
+        .expect("our names are not WASI's");
     linker
 });
 
 pub static MODULE_IMPORTS: LazyLock<wasmtime::Linker<State>> = LazyLock::new(|| {
     let mut linker = wasmtime::Linker::new(&ENGINE);
-    wasmtime_wasi::p1::add_to_linker_async(&mut linker, |state: &mut State| &mut state.wasi).expect("the linker is empty");
+    wasmtime_wasi::p1::add_to_linker_async(&mut linker, |state: &mut State| &mut state.wasi)
+        .expect("the linker is empty");
     linker
 });
 

@@ -31,7 +31,12 @@ pub fn guest_directory(subdirectory: &Path) -> String {
 
 /// A guest's path relative to `/work`, or None if it lies outside.
 pub fn under_work(path: &str) -> Option<PathBuf> {
-    Some(crate::dirs::normalize(&Path::new("/work").join(path)).strip_prefix("/work").ok()?.to_owned())
+    Some(
+        crate::dirs::normalize(&Path::new("/work").join(path))
+            .strip_prefix("/work")
+            .ok()?
+            .to_owned(),
+    )
 }
 
 fn told<T>(result: Result<T>) -> Result<T, String> {
@@ -48,11 +53,15 @@ impl State {
     }
 
     fn pinned(&self) -> impl Iterator<Item = (String, &PinnedFile)> {
-        self.grant.pinned.iter().map(|file| (file.guest_path(&self.grant.sandbox.pinned_from), file))
+        self.grant
+            .pinned
+            .iter()
+            .map(|file| (file.guest_path(&self.grant.sandbox.pinned_from), file))
     }
 
     fn original(&self, path: &str) -> Result<Option<Vec<u8>>> {
-        let inside = RelPath::new(under_work(path).with_context(|| format!("{path} is not under /work"))?);
+        let inside =
+            RelPath::new(under_work(path).with_context(|| format!("{path} is not under /work"))?);
         ensure!(self.view.shows(&inside), "this grader's `files` setting hides {path}");
         self.submission.original(&inside, self.grant.sandbox.max_memory)
     }
@@ -97,7 +106,13 @@ impl types::HostSubmission for State {
         self.stream(channel).map_or(0, |stream| stream.size)
     }
 
-    fn read_output(&mut self, _: Resource<Handle>, channel: Channel, offset: u64, length: u32) -> Result<Vec<u8>, String> {
+    fn read_output(
+        &mut self,
+        _: Resource<Handle>,
+        channel: Channel,
+        offset: u64,
+        length: u32,
+    ) -> Result<Vec<u8>, String> {
         let Some(stream) = self.stream(channel) else { return Ok(Vec::new()) };
         told(stream.range(offset, length.into()).map(<[u8]>::to_vec))
     }
@@ -114,7 +129,11 @@ impl types::HostSubmission for State {
         Ok(told(self.submission.changes())?.into_iter().map(convert).collect())
     }
 
-    fn original_file(&mut self, _: Resource<Handle>, path: String) -> Result<Option<Vec<u8>>, String> {
+    fn original_file(
+        &mut self,
+        _: Resource<Handle>,
+        path: String,
+    ) -> Result<Option<Vec<u8>>, String> {
         told(self.original(&path))
     }
 
@@ -128,14 +147,23 @@ impl types::HostSubmission for State {
 
     fn pinned_file(&mut self, _: Resource<Handle>, path: String) -> Option<Vec<u8>> {
         let wanted = crate::dirs::normalize(&Path::new("/work").join(path));
-        self.pinned().find(|(path, _)| wanted == Path::new(path)).map(|(_, file)| file.bytes.to_vec())
+        self.pinned()
+            .find(|(path, _)| wanted == Path::new(path))
+            .map(|(_, file)| file.bytes.to_vec())
     }
 
     fn granted_commands(&mut self, _: Resource<Handle>) -> Vec<Vec<String>> {
         self.grant.sandbox.allow_exec.clone()
     }
 
-    fn exec(&mut self, _: Resource<Handle>, arguments: Vec<String>, directory: String, env: Vec<(String, String)>, stdin: Vec<u8>) -> Result<ExecOutput, String> {
+    fn exec(
+        &mut self,
+        _: Resource<Handle>,
+        arguments: Vec<String>,
+        directory: String,
+        env: Vec<(String, String)>,
+        stdin: Vec<u8>,
+    ) -> Result<ExecOutput, String> {
         exec::run(self, exec::Request { arguments, directory, env, stdin }).map_err(|error| {
             let message = format!("{error:#}");
             self.exec_failure.get_or_insert(error);

@@ -10,12 +10,18 @@ use crate::text;
 
 /// Sockets are offered because Python's runtime imports them; every address is denied.
 const WASI_INTERFACES: &[(&str, &str)] = &[
-    ("cli", "environment exit stdin stdout stderr terminal-input terminal-output terminal-stdin terminal-stdout terminal-stderr"),
+    (
+        "cli",
+        "environment exit stdin stdout stderr terminal-input terminal-output terminal-stdin terminal-stdout terminal-stderr",
+    ),
     ("clocks", "monotonic-clock wall-clock"),
     ("filesystem", "preopens types"),
     ("io", "error poll streams"),
     ("random", "insecure insecure-seed random"),
-    ("sockets", "instance-network ip-name-lookup network tcp tcp-create-socket udp udp-create-socket"),
+    (
+        "sockets",
+        "instance-network ip-name-lookup network tcp tcp-create-socket udp udp-create-socket",
+    ),
 ];
 const PREVIEW_1_FUNCTIONS: &str = "args_get args_sizes_get clock_res_get clock_time_get environ_get \
     environ_sizes_get fd_advise fd_allocate fd_close fd_datasync fd_fdstat_get fd_fdstat_set_flags \
@@ -63,17 +69,28 @@ impl Inspection {
 }
 
 pub fn inspect(bytes: &[u8]) -> Result<Inspection> {
-    ensure!(bytes.starts_with(b"\0asm"), "it is not a WebAssembly binary; build it with `outcome-loop grader build`, or use `verify:` for a script");
-    let Outline { is_component, imports, exports } = outline(bytes).context("it is not valid WebAssembly; it may be truncated or damaged")?;
+    ensure!(
+        bytes.starts_with(b"\0asm"),
+        "it is not a WebAssembly binary; build it with `outcome-loop grader build`, or use `verify:` for a script"
+    );
+    let Outline { is_component, imports, exports } =
+        outline(bytes).context("it is not valid WebAssembly; it may be truncated or damaged")?;
     let exports_start = |start: &str| exports.iter().any(|name| name.starts_with(start));
     let kind = match is_component {
         true if exports_start("outcome:grader/check@1.") => Kind::Component,
         true if exports_start("wasi:cli/run@0.2.") => Kind::Command,
         false if exports.iter().any(|name| name == "_start") => Kind::Module,
         _ => {
-            let (shape, wanted) = if is_component { ("component", "outcome:grader/check@1 nor wasi:cli/run@0.2") } else { ("module", "`_start` nor, as a component, outcome:grader/check@1") };
-            let found = if exports.is_empty() { "nothing".into() } else { text::list_some(&exports, 5) };
-            bail!("it is a {shape} that exports neither {wanted}, so it is no grader; it exports {found}")
+            let (shape, wanted) = if is_component {
+                ("component", "outcome:grader/check@1 nor wasi:cli/run@0.2")
+            } else {
+                ("module", "`_start` nor, as a component, outcome:grader/check@1")
+            };
+            let found =
+                if exports.is_empty() { "nothing".into() } else { text::list_some(&exports, 5) };
+            bail!(
+                "it is a {shape} that exports neither {wanted}, so it is no grader; it exports {found}"
+            )
         }
     };
     let refused = imports.iter().filter(|name| !is_offered(kind, name)).cloned().collect();
@@ -83,11 +100,18 @@ pub fn inspect(bytes: &[u8]) -> Result<Inspection> {
 fn is_offered(kind: Kind, import: &str) -> bool {
     let among = |names: &str, name: &str| names.split(' ').any(|known| known == name);
     if kind == Kind::Module {
-        return import.strip_prefix("wasi_snapshot_preview1::").is_some_and(|name| among(PREVIEW_1_FUNCTIONS, name));
+        return import
+            .strip_prefix("wasi_snapshot_preview1::")
+            .is_some_and(|name| among(PREVIEW_1_FUNCTIONS, name));
     }
-    let wasi = import.strip_prefix("wasi:").and_then(|name| name.split_once("@0.2.")?.0.split_once('/'));
+    let wasi =
+        import.strip_prefix("wasi:").and_then(|name| name.split_once("@0.2.")?.0.split_once('/'));
     import.starts_with("outcome:grader/types@1.")
-        || wasi.is_some_and(|(package, interface)| WASI_INTERFACES.iter().any(|(known, names)| *known == package && among(names, interface)))
+        || wasi.is_some_and(|(package, interface)| {
+            WASI_INTERFACES
+                .iter()
+                .any(|(known, names)| *known == package && among(names, interface))
+        })
 }
 
 #[derive(Default)]
@@ -110,7 +134,9 @@ fn outline(bytes: &[u8]) -> wasmparser::Result<Outline> {
             _ if depth > 1 => {}
             Payload::ImportSection(section) => {
                 for import in section.into_imports() {
-                    outline.imports.push(import.map(|import| format!("{}::{}", import.module, import.name))?);
+                    outline
+                        .imports
+                        .push(import.map(|import| format!("{}::{}", import.module, import.name))?);
                 }
             }
             Payload::ExportSection(section) => {
@@ -122,7 +148,10 @@ fn outline(bytes: &[u8]) -> wasmparser::Result<Outline> {
                 for import in section {
                     let import = import?;
                     // Types that a world takes from an interface need nothing from the host.
-                    if !matches!(import.ty, wasmparser::ComponentTypeRef::Type(wasmparser::TypeBounds::Eq(_))) {
+                    if !matches!(
+                        import.ty,
+                        wasmparser::ComponentTypeRef::Type(wasmparser::TypeBounds::Eq(_))
+                    ) {
                         outline.imports.push(import.name.name.to_owned());
                     }
                 }

@@ -58,7 +58,8 @@ impl WasiGrader {
     }
 
     pub fn call(&self, submission: &Submission) -> Call {
-        runtime::block_on(async { Ok(self.call_async(submission).await) }).unwrap_or_else(Call::failed)
+        runtime::block_on(async { Ok(self.call_async(submission).await) })
+            .unwrap_or_else(Call::failed)
     }
 
     pub async fn call_async(&self, submission: &Submission) -> Call {

@@ -10,13 +10,20 @@ use crate::record::Verdict;
 use crate::text;
 
 pub fn request(submission: &Submission, options: &str) -> Result<Vec<u8>> {
-    let whole = |stream: &Captured| stream.whole().map(|bytes| String::from_utf8_lossy(bytes).into_owned());
+    let whole =
+        |stream: &Captured| stream.whole().map(|bytes| String::from_utf8_lossy(bytes).into_owned());
     let command = match &submission.command {
-        Some(command) => json!({"exit_code": command.exit_code, "stdout": whole(&command.stdout)?, "stderr": whole(&command.stderr)?}),
+        Some(command) => {
+            json!({"exit_code": command.exit_code, "stdout": whole(&command.stdout)?, "stderr": whole(&command.stderr)?})
+        }
         None => Value::Null,
     };
     // Outside a job, the list is empty where git has nothing to compare with.
-    let changes = if matches!(submission.start, Start::Job { .. }) { submission.changes()? } else { submission.changes().unwrap_or_default() };
+    let changes = if matches!(submission.start, Start::Job { .. }) {
+        submission.changes()?
+    } else {
+        submission.changes().unwrap_or_default()
+    };
     Ok(serde_json::to_vec(&json!({
         "task": submission.task,
         "answer": whole(&submission.answer)?,
@@ -38,9 +45,11 @@ struct Reply {
 
 pub fn verdict(exit_code: i32, stdout: &str, stderr: &str) -> Result<Verdict> {
     let mut verdict = match printed_reply(stdout)? {
-        Some(Reply { pass, score, reasons, criterion }) => {
-            Verdict { score, criterion, ..Verdict::decided(pass && exit_code == 0, reasons.unwrap_or_default()) }
-        }
+        Some(Reply { pass, score, reasons, criterion }) => Verdict {
+            score,
+            criterion,
+            ..Verdict::decided(pass && exit_code == 0, reasons.unwrap_or_default())
+        },
         None => {
             let lines = stdout.lines().chain(stderr.lines()).filter(|line| !line.trim().is_empty());
             Verdict::decided(exit_code == 0, lines.map(str::to_owned).collect())
@@ -59,7 +68,8 @@ fn printed_reply(stdout: &str) -> Result<Option<Reply>> {
     while !rest.is_empty() {
         let line = rest.split_inclusive('\n').next().unwrap_or(rest);
         let start = line.find('{').unwrap_or(0);
-        let mut values = serde_json::Deserializer::from_str(&rest[start..]).into_iter::<Map<String, Value>>();
+        let mut values =
+            serde_json::Deserializer::from_str(&rest[start..]).into_iter::<Map<String, Value>>();
         let mut used = line.len();
         match values.next() {
             Some(Ok(object)) => {
@@ -67,8 +77,12 @@ fn printed_reply(stdout: &str) -> Result<Option<Reply>> {
                 if let Some(error) = object.get("error").filter(|error| !error.is_null()) {
                     bail!("{}", error.as_str().map_or_else(|| error.to_string(), str::to_owned));
                 }
-                if ["pass", "passed", "score", "reasons", "criterion"].iter().any(|key| object.contains_key(*key)) {
-                    let reply = serde_json::from_value(object.into()).context("its verdict is malformed")?;
+                if ["pass", "passed", "score", "reasons", "criterion"]
+                    .iter()
+                    .any(|key| object.contains_key(*key))
+                {
+                    let reply = serde_json::from_value(object.into())
+                        .context("its verdict is malformed")?;
                     found = found.filter(|earlier| !earlier.pass).or(Some(reply));
                 }
             }

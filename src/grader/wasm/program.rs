@@ -45,10 +45,19 @@ impl Program {
             }
             let component = match artifact {
                 Artifact::Bytes(code) => unsafe { Component::deserialize(&ENGINE, code) },
-                Artifact::File(file) => unsafe { Component::deserialize_file(&ENGINE, format!("/dev/fd/{}", std::os::fd::AsRawFd::as_raw_fd(&file))) },
+                Artifact::File(file) => unsafe {
+                    Component::deserialize_file(
+                        &ENGINE,
+                        format!("/dev/fd/{}", std::os::fd::AsRawFd::as_raw_fd(&file)),
+                    )
+                },
             };
             let linked = COMPONENT_IMPORTS.instantiate_pre(&component?)?;
-            if kind == Kind::Component { GraderPre::new(linked).map(Self::Component) } else { CommandPre::new(linked).map(Self::Command) }
+            if kind == Kind::Component {
+                GraderPre::new(linked).map(Self::Component)
+            } else {
+                CommandPre::new(linked).map(Self::Command)
+            }
         };
         link().map_err(host_error).context("it does not fit the grader contract")
     }
@@ -58,21 +67,36 @@ impl Program {
         let stdin = is_plain.then(|| plain::request(submission, &grant.options)).transpose()?;
         let mut store = State::store(grant, submission, stdin)?;
         let time = store.data().deadline.remaining();
-        let ended = tokio::time::timeout(time, self.run(&mut store)).await.unwrap_or_else(|_| Err(Exceeded::Time.into()));
+        let ended = tokio::time::timeout(time, self.run(&mut store))
+            .await
+            .unwrap_or_else(|_| Err(Exceeded::Time.into()));
         let mut state = store.into_data();
         let (stdout, stderr) = state.output();
-        let ended = ended.or_else(|error| error.downcast_ref().map(|I32Exit(code)| Ending::Exited(*code)).ok_or(error));
-        let backtrace = ended.as_ref().err().and_then(|error| error.downcast_ref::<WasmBacktrace>()).map(ToString::to_string);
+        let ended = ended.or_else(|error| {
+            error.downcast_ref().map(|I32Exit(code)| Ending::Exited(*code)).ok_or(error)
+        });
+        let backtrace = ended
+            .as_ref()
+            .err()
+            .and_then(|error| error.downcast_ref::<WasmBacktrace>())
+            .map(ToString::to_string);
         let verdict = match (state.exec_failure.take(), ended) {
             (Some(failure), _) => Err(failure),
             (_, Err(error)) => Err(explain(&error, &state, &stderr)),
             (_, Ok(Ending::Returned(Ok(verdict)))) => accept(verdict, grant),
-            (_, Ok(Ending::Returned(Err(message)))) => Err(anyhow!(text::excerpt(&message, 64 << 10))),
+            (_, Ok(Ending::Returned(Err(message)))) => {
+                Err(anyhow!(text::excerpt(&message, 64 << 10)))
+            }
             (_, Ok(Ending::Exited(code))) if is_plain => plain::verdict(code, &stdout, &stderr),
-            (_, Ok(Ending::Exited(code))) => Err(anyhow!("it exited with code {code} instead of returning a verdict{}", last_words(&stderr))),
+            (_, Ok(Ending::Exited(code))) => Err(anyhow!(
+                "it exited with code {code} instead of returning a verdict{}",
+                last_words(&stderr)
+            )),
         };
         let verdict = verdict.and_then(|verdict| match verdict.score {
-            Some(score) if !(0.0..=1.0).contains(&score) => Err(anyhow!("its score is {score}, and a score must be a number from 0 to 1")),
+            Some(score) if !(0.0..=1.0).contains(&score) => {
+                Err(anyhow!("its score is {score}, and a score must be a number from 0 to 1"))
+            }
             _ => Ok(verdict),
         });
         Ok(Call { verdict, output: stdout + &stderr, backtrace })
@@ -91,7 +115,10 @@ impl Program {
             }
             Self::Module(linked) => {
                 let guest = linked.instantiate_async(&mut *store).await?;
-                guest.get_typed_func::<(), ()>(&mut *store, "_start")?.call_async(store, ()).await?;
+                guest
+                    .get_typed_func::<(), ()>(&mut *store, "_start")?
+                    .call_async(store, ())
+                    .await?;
                 Ending::Exited(0)
             }
         })
@@ -100,13 +127,17 @@ impl Program {
 
 fn accept(verdict: GuestVerdict, grant: &Grant) -> Result<Verdict> {
     let GuestVerdict { passed, score, reasons, criterion, details } = verdict;
-    let size: usize = reasons.iter().chain(&criterion).chain(&details).map(|text| text.len() + 1).sum();
+    let size: usize =
+        reasons.iter().chain(&criterion).chain(&details).map(|text| text.len() + 1).sum();
     ensure!(size as u64 <= grant.sandbox.max_output, "{}", verdict_too_large(grant));
     Ok(Verdict { score, criterion, details, ..Verdict::decided(passed, reasons) })
 }
 
 fn verdict_too_large(grant: &Grant) -> String {
-    format!("its verdict is larger than the limit of {} (`max_output`)", ByteSize(grant.sandbox.max_output))
+    format!(
+        "its verdict is larger than the limit of {} (`max_output`)",
+        ByteSize(grant.sandbox.max_output)
+    )
 }
 
 fn explain(error: &wasmtime::Error, state: &State, stderr: &str) -> anyhow::Error {
@@ -114,18 +145,35 @@ fn explain(error: &wasmtime::Error, state: &State, stderr: &str) -> anyhow::Erro
     let sandbox = &grant.sandbox;
     let cause = error.root_cause().to_string();
     // Wasmtime has no error types for its own handle and copy limits.
-    let is_handles = cause.contains("no free keys") || cause.contains("handle") && (cause.contains("limit") || cause.contains("max"));
+    let is_handles = cause.contains("no free keys")
+        || cause.contains("handle") && (cause.contains("limit") || cause.contains("max"));
     anyhow!(match (error.downcast_ref(), error.downcast_ref()) {
         (Some(Exceeded::Time), _) => {
-            let fifo = state.view.root().and_then(view::find_fifo).map(|path| format!(". It may be waiting on the FIFO {}", path.display()));
-            format!("it timed out after {}; raise --grader-timeout if it needs longer{}", grant.timeout, fifo.unwrap_or_default())
+            let fifo = state
+                .view
+                .root()
+                .and_then(view::find_fifo)
+                .map(|path| format!(". It may be waiting on the FIFO {}", path.display()));
+            format!(
+                "it timed out after {}; raise --grader-timeout if it needs longer{}",
+                grant.timeout,
+                fifo.unwrap_or_default()
+            )
         }
-        (Some(Exceeded::Memory), _) => format!("its memories and tables outgrew the memory limit of {} (`max_memory`)", ByteSize(sandbox.max_memory)),
-        (Some(Exceeded::Output), _) => format!("its output is larger than the limit of {} (`max_output`)", ByteSize(sandbox.max_output)),
+        (Some(Exceeded::Memory), _) => format!(
+            "its memories and tables outgrew the memory limit of {} (`max_memory`)",
+            ByteSize(sandbox.max_memory)
+        ),
+        (Some(Exceeded::Output), _) => format!(
+            "its output is larger than the limit of {} (`max_output`)",
+            ByteSize(sandbox.max_output)
+        ),
         (_, Some(Trap::StackOverflow)) => "it trapped with a stack overflow".into(),
         (_, Some(trap)) => format!("it trapped ({trap}){}", last_words(stderr)),
-        _ if is_handles => format!("it holds more than {} handles open (`max_handles`)", sandbox.max_handles),
-        _ if cause.contains("fuel") => format!("{}, or it passed too much data in one call", verdict_too_large(grant)),
+        _ if is_handles =>
+            format!("it holds more than {} handles open (`max_handles`)", sandbox.max_handles),
+        _ if cause.contains("fuel") =>
+            format!("{}, or it passed too much data in one call", verdict_too_large(grant)),
         _ => format!("it trapped ({}){}", text::one_line(&cause, 500), last_words(stderr)),
     })
 }

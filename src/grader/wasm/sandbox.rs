@@ -14,7 +14,9 @@ use wasmtime_wasi::cli::{IsTerminal, StdoutStream};
 use wasmtime_wasi::p1::WasiP1Ctx;
 use wasmtime_wasi::p2::pipe::MemoryInputPipe;
 use wasmtime_wasi::p2::{OutputStream, Pollable, StreamError};
-use wasmtime_wasi::{FsPerms, HostMonotonicClock, HostWallClock, WasiCtxBuilder, WasiCtxView, WasiView};
+use wasmtime_wasi::{
+    FsPerms, HostMonotonicClock, HostWallClock, WasiCtxBuilder, WasiCtxView, WasiView,
+};
 
 use super::engine::{self, ENGINE, host_error};
 use super::view::View;
@@ -45,10 +47,15 @@ pub struct Grant {
 impl Grant {
     pub fn new(spec: &GraderSpec, wasi: &WasiSpec) -> Result<Self> {
         let mut sandbox = wasi.sandbox.clone();
-        if matches!(wasi.guest, Guest::Builtin(Builtin::Text | Builtin::Json)) && wasi.options.get("file").is_none() {
+        if matches!(wasi.guest, Guest::Builtin(Builtin::Text | Builtin::Json))
+            && wasi.options.get("file").is_none()
+        {
             sandbox.files = Files::None;
         }
-        let env = sandbox.env.iter().filter_map(|name| Some((name.clone(), secrets::masked(&std::env::var(name).ok()?))));
+        let env = sandbox
+            .env
+            .iter()
+            .filter_map(|name| Some((name.clone(), secrets::masked(&std::env::var(name).ok()?))));
         let script = match &wasi.guest {
             Guest::Shell(script) | Guest::Python(script) => Some(script),
             _ => None,
@@ -93,33 +100,51 @@ impl WasiView for State {
 }
 
 impl State {
-    pub fn store(grant: &Arc<Grant>, submission: &Submission, stdin: Option<Vec<u8>>) -> Result<Store<Self>> {
+    pub fn store(
+        grant: &Arc<Grant>,
+        submission: &Submission,
+        stdin: Option<Vec<u8>>,
+    ) -> Result<Store<Self>> {
         let sandbox = &grant.sandbox;
         let view = View::new(submission.root.as_deref(), &sandbox.files, &submission.subdirectory)?;
         let written = Arc::<Mutex<_>>::default();
         let pipe = |stream| Pipe { written: written.clone(), stream, limit: sandbox.max_output };
         let mut wasi = WasiCtxBuilder::new();
         wasi.arg("grader").envs(&grant.env).stdout(pipe(0)).stderr(pipe(1));
-        wasi.allow_tcp(false).allow_udp(false).allow_ip_name_lookup(false).allow_blocking_current_thread(grant.is_ours);
-        wasi.secure_random(ChaCha8Rng::seed_from_u64(0)).insecure_random(ChaCha8Rng::seed_from_u64(1));
+        wasi.allow_tcp(false)
+            .allow_udp(false)
+            .allow_ip_name_lookup(false)
+            .allow_blocking_current_thread(grant.is_ours);
+        wasi.secure_random(ChaCha8Rng::seed_from_u64(0))
+            .insecure_random(ChaCha8Rng::seed_from_u64(1));
         wasi.insecure_random_seed(0).max_random_size(1 << 20);
         wasi.wall_clock(StoppedClock(Duration::from_millis(submission.started_ms)));
         if !grant.is_ours {
-            wasi.monotonic_clock(CountingClock { start: Instant::now(), nanoseconds: AtomicU64::new(0) });
+            wasi.monotonic_clock(CountingClock {
+                start: Instant::now(),
+                nanoseconds: AtomicU64::new(0),
+            });
         }
         if let Some(stdin) = stdin {
             wasi.stdin(MemoryInputPipe::new(stdin));
         }
         if let Some(root) = view.root() {
-            preopen(&mut wasi, root, &submission.subdirectory, grant.is_ours).map_err(host_error)?;
+            preopen(&mut wasi, root, &submission.subdirectory, grant.is_ours)
+                .map_err(host_error)?;
         }
         let mut wasi = wasi.build_p1();
         wasi.ctx().table.set_max_capacity(sandbox.max_handles);
-        let (grant, submission, deadline) = (grant.clone(), submission.clone(), grant.timeout.start());
+        let (grant, submission, deadline) =
+            (grant.clone(), submission.clone(), grant.timeout.start());
         let memory = Memory { left: sandbox.max_memory };
-        let mut store = Store::new(&ENGINE, Self { wasi, grant, submission, view, deadline, exec_failure: None, memory, written });
+        let mut store = Store::new(
+            &ENGINE,
+            Self { wasi, grant, submission, view, deadline, exec_failure: None, memory, written },
+        );
         store.limiter(|state| &mut state.memory);
-        store.set_hostcall_fuel(MAX_COPIED.max(sandbox.max_output.saturating_mul(2)).try_into().unwrap_or(usize::MAX));
+        store.set_hostcall_fuel(
+            MAX_COPIED.max(sandbox.max_output.saturating_mul(2)).try_into().unwrap_or(usize::MAX),
+        );
         store.set_max_component_handles(sandbox.max_handles.saturating_mul(16));
         engine::keep_ticking();
         store.set_epoch_deadline(1);
@@ -133,19 +158,35 @@ impl State {
     /// Its stdout and stderr.
     pub fn output(&self) -> (String, String) {
         let written = self.written.lock().unwrap_or_else(PoisonError::into_inner);
-        (String::from_utf8_lossy(&written[0]).into_owned(), String::from_utf8_lossy(&written[1]).into_owned())
+        (
+            String::from_utf8_lossy(&written[0]).into_owned(),
+            String::from_utf8_lossy(&written[1]).into_owned(),
+        )
     }
 }
 
 /// Go starts in the first preopen, and C and Rust take relative paths from the one named `.`.
-fn preopen(wasi: &mut WasiCtxBuilder, root: &Path, subdirectory: &Path, is_ours: bool) -> wasmtime::Result<()> {
+fn preopen(
+    wasi: &mut WasiCtxBuilder,
+    root: &Path,
+    subdirectory: &Path,
+    is_ours: bool,
+) -> wasmtime::Result<()> {
     let mut here = root.to_owned();
     let directory = super::host::guest_directory(subdirectory);
     if subdirectory != Path::new("") {
         // Nothing else keeps a preopen's own path from leading out through a symlink.
-        here = root.join(subdirectory).canonicalize().ok().filter(|real| real.starts_with(root)).ok_or_else(|| {
-            wasmtime::format_err!("the folder {} is gone, or leads out of the project", subdirectory.display())
-        })?;
+        here = root
+            .join(subdirectory)
+            .canonicalize()
+            .ok()
+            .filter(|real| real.starts_with(root))
+            .ok_or_else(|| {
+                wasmtime::format_err!(
+                    "the folder {} is gone, or leads out of the project",
+                    subdirectory.display()
+                )
+            })?;
         if !is_ours {
             wasi.preopened_dir(&here, &directory, FsPerms::ReadOnly)?;
         }
@@ -163,7 +204,13 @@ struct Memory {
 }
 
 impl Memory {
-    fn take(&mut self, current: usize, desired: usize, maximum: Option<usize>, unit: u64) -> wasmtime::Result<bool> {
+    fn take(
+        &mut self,
+        current: usize,
+        desired: usize,
+        maximum: Option<usize>,
+        unit: u64,
+    ) -> wasmtime::Result<bool> {
         let growth = (desired.saturating_sub(current) as u64).saturating_mul(unit);
         let left = self.left.checked_sub(growth).ok_or(Exceeded::Memory)?;
         let fits = maximum.is_none_or(|maximum| desired <= maximum);
@@ -175,11 +222,21 @@ impl Memory {
 }
 
 impl ResourceLimiter for Memory {
-    fn memory_growing(&mut self, current: usize, desired: usize, maximum: Option<usize>) -> wasmtime::Result<bool> {
+    fn memory_growing(
+        &mut self,
+        current: usize,
+        desired: usize,
+        maximum: Option<usize>,
+    ) -> wasmtime::Result<bool> {
         self.take(current, desired, maximum, 1)
     }
 
-    fn table_growing(&mut self, current: usize, desired: usize, maximum: Option<usize>) -> wasmtime::Result<bool> {
+    fn table_growing(
+        &mut self,
+        current: usize,
+        desired: usize,
+        maximum: Option<usize>,
+    ) -> wasmtime::Result<bool> {
         self.take(current, desired, maximum, size_of::<usize>() as u64)
     }
 
@@ -262,7 +319,8 @@ impl HostMonotonicClock for CountingClock {
     }
 
     fn now(&self) -> u64 {
-        self.nanoseconds.fetch_max(self.start.elapsed().as_secs() * 1_000_000_000, Ordering::Relaxed);
+        self.nanoseconds
+            .fetch_max(self.start.elapsed().as_secs() * 1_000_000_000, Ordering::Relaxed);
         self.nanoseconds.fetch_add(self.resolution(), Ordering::Relaxed) + self.resolution()
     }
 }

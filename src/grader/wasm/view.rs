@@ -15,7 +15,11 @@ pub enum View {
     Nothing,
     All(PathBuf, Option<Tree>),
     /// WASI can't hide single files, so the ones that match are copied.
-    Some { copy: Tree, globs: Globs, _folder: TempDir },
+    Some {
+        copy: Tree,
+        globs: Globs,
+        _folder: TempDir,
+    },
 }
 
 impl View {
@@ -28,7 +32,8 @@ impl View {
                 let folder = tempfile::Builder::new().prefix("outcome-loop-view-").tempdir()?;
                 let copy = Tree::open(&crate::dirs::create(&folder.path().join("work"))?)?;
                 copy.dir().create_dir_all(subdirectory)?;
-                copy_matches(&Tree::open(root)?, &copy, &globs).context("cannot copy the files that the grader may see")?;
+                copy_matches(&Tree::open(root)?, &copy, &globs)
+                    .context("cannot copy the files that the grader may see")?;
                 Self::Some { copy, globs, _folder: folder }
             }
         })
@@ -61,7 +66,11 @@ impl View {
 }
 
 fn walk(root: &Path) -> impl Iterator<Item = Result<ignore::DirEntry, ignore::Error>> {
-    ignore::WalkBuilder::new(root).standard_filters(false).filter_entry(|entry| entry.file_name() != ".git").sort_by_file_name(Ord::cmp).build()
+    ignore::WalkBuilder::new(root)
+        .standard_filters(false)
+        .filter_entry(|entry| entry.file_name() != ".git")
+        .sort_by_file_name(Ord::cmp)
+        .build()
 }
 
 /// A symlink stays a symlink, so it leads only to files that match themselves.
@@ -69,7 +78,12 @@ fn copy_matches(from: &Tree, to: &Tree, globs: &Globs) -> Result<()> {
     for entry in walk(from.root()) {
         let entry = entry?;
         let path = RelPath::new(entry.path().strip_prefix(from.root())?);
-        let Some(kind) = entry.file_type().filter(|kind| !path.is_root() && globs.covers(path.path(), kind.is_dir())) else { continue };
+        let Some(kind) = entry
+            .file_type()
+            .filter(|kind| !path.is_root() && globs.covers(path.path(), kind.is_dir()))
+        else {
+            continue;
+        };
         to.dir().create_dir_all(if kind.is_dir() { path.clone() } else { path.parent() })?;
         if kind.is_symlink() {
             to.dir().symlink_contents(from.dir().read_link_contents(&path)?, &path)?;

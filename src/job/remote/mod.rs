@@ -20,6 +20,10 @@ pub struct Request<'a> {
     pub on_url: &'a dyn Fn(&str),
 }
 
-pub fn is_workflow(_command: &str) -> bool { false }
+pub fn is_workflow(_command: &str) -> bool {
+    false
+}
 
-pub fn run(_: &Request) -> Result<CommandRun> { anyhow::bail!("not built yet") }
+pub fn run(_: &Request) -> Result<CommandRun> {
+    anyhow::bail!("not built yet")
+}

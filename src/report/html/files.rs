@@ -10,8 +10,12 @@ use super::patch::{self, FileDiff};
 use crate::store::Store;
 
 /// The files of a round, in the order in which they come about, each with its heading.
-pub const LOGS: [(&str, &str); 4] =
-    [("prompt.md", "Prompt"), ("agent.log", "Agent"), ("setup.log", "Setup"), ("command.log", "Command")];
+pub const LOGS: [(&str, &str); 4] = [
+    ("prompt.md", "Prompt"),
+    ("agent.log", "Agent"),
+    ("setup.log", "Setup"),
+    ("command.log", "Command"),
+];
 pub const PATCH: &str = "changes.diff";
 
 const MAX_LOG: u64 = 64 << 10;
@@ -44,7 +48,8 @@ pub fn logs(store: &Store, job: &str, rounds: u32) -> Vec<RoundLogs> {
         let logs = LOGS.into_iter().filter_map(|(file, heading)| {
             let path = store.round_dir(job, round).join(file);
             let (size, shown) = allot(&path, MAX_LOG, &mut room)?;
-            let text = both_ends(&path, size, shown).unwrap_or_else(|error| format!("[cannot be read: {error}]"));
+            let text = both_ends(&path, size, shown)
+                .unwrap_or_else(|error| format!("[cannot be read: {error}]"));
             Some(Log { file, heading, size: ByteSize(size), text, is_cut: shown < size })
         });
         RoundLogs { round, logs: logs.collect() }
@@ -81,7 +86,11 @@ fn both_ends(path: &Path, size: u64, shown: u64) -> io::Result<String> {
     let head = shown / 4;
     let tail = shown - head;
     let gap = ByteSize(size - shown);
-    Ok(format!("{}\n[… {gap} left out …]\n{}", part(path, 0, head)?, part(path, size - tail, tail)?))
+    Ok(format!(
+        "{}\n[… {gap} left out …]\n{}",
+        part(path, 0, head)?,
+        part(path, size - tail, tail)?
+    ))
 }
 
 fn part(path: &Path, start: u64, length: u64) -> io::Result<String> {

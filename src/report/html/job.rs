@@ -70,14 +70,25 @@ impl JobPage {
         }
         let is_ours = |id: &str| id == job || members.iter().any(|member| member.job == id);
         let is_waiting = store.pending_approvals()?.iter().any(|approval| is_ours(&approval.job));
-        let pictures = members.into_iter().map(|member| Picture::load(store, Glance::new(member, with_content).0, &trace, with_content));
+        let pictures = members.into_iter().map(|member| {
+            Picture::load(store, Glance::new(member, with_content).0, &trace, with_content)
+        });
         let pictures = pictures.collect::<Result<_>>()?;
 
         let worker = Store::worker(summary);
-        let rounds = trace.iter().filter(|entry| entry.job == worker).map(|entry| entry.step.round).max().unwrap_or(0);
+        let rounds = trace
+            .iter()
+            .filter(|entry| entry.job == worker)
+            .map(|entry| entry.step.round)
+            .max()
+            .unwrap_or(0);
         let loads = |wanted| with_content && tab.is_none_or(|tab| tab == wanted);
         Ok(Self {
-            changes: if loads(Tab::Changes) { files::changes(store, worker, rounds) } else { Vec::new() },
+            changes: if loads(Tab::Changes) {
+                files::changes(store, worker, rounds)
+            } else {
+                Vec::new()
+            },
             logs: if loads(Tab::Logs) { files::logs(store, worker, rounds) } else { Vec::new() },
             notes: store.board(summary.tree(), with_content)?,
             job: Glance(summary.clone()),
@@ -111,7 +122,8 @@ impl JobPage {
 
     /// Whether the job has candidates and has kept none, so that it has no files of its own.
     fn is_undecided(&self) -> bool {
-        self.job.0.best_candidate.is_none() && self.pictures.iter().any(|picture| picture.summary.job != self.job.0.job)
+        self.job.0.best_candidate.is_none()
+            && self.pictures.iter().any(|picture| picture.summary.job != self.job.0.job)
     }
 
     fn outcome_line(&self) -> String {
@@ -121,33 +133,53 @@ impl JobPage {
     /// Why the job stopped short of a pass, unless the outcome line has said it.
     fn why(&self) -> Option<String> {
         let why = self.job.0.error.as_ref().or(self.job.0.reason.as_ref())?;
-        (self.frame.with_content && !self.outcome_line().contains(why)).then(|| text::excerpt(why, 2000))
+        (self.frame.with_content && !self.outcome_line().contains(why))
+            .then(|| text::excerpt(why, 2000))
     }
 
     /// What the last graded round missed.
     fn failures(&self) -> Vec<&Verdict> {
         let last = self.result.verdicts.last().map(|verdict| verdict.round);
         let of_last = self.result.verdicts.iter().filter(|verdict| Some(verdict.round) == last);
-        of_last.filter(|verdict| verdict.result != Outcome::Pass && !verdict.reasons.is_empty()).collect()
+        of_last
+            .filter(|verdict| verdict.result != Outcome::Pass && !verdict.reasons.is_empty())
+            .collect()
     }
 
     /// Without the two that only repeat the outcome line.
     fn findings(&self) -> Vec<&Finding> {
         let findings = self.job.0.findings.iter();
-        findings.filter(|finding| !matches!(finding.code.as_str(), "outcome_passed" | "outcome_not_met")).collect()
+        findings
+            .filter(|finding| {
+                !matches!(finding.code.as_str(), "outcome_passed" | "outcome_not_met")
+            })
+            .collect()
     }
 
     /// What the reader can do next, and the subcommand of `job` that does it.
     fn next_steps(&self) -> Vec<(&'static str, &'static str)> {
         let summary = &self.job.0;
-        let can_resume = matches!(summary.status, Status::NotMet | Status::Stuck | Status::Error | Status::Paused | Status::Interrupted);
-        let can_apply = matches!(summary.status, Status::Passed | Status::Conflict) && !summary.applied && !self.result.changes.is_empty();
-        let steps = [(can_resume, ("Carry on", "resume")), (can_apply, ("Apply the changes", "apply"))];
-        steps.into_iter().filter(|(fits, _)| *fits && summary.parent.is_none()).map(|(_, step)| step).collect()
+        let can_resume = matches!(
+            summary.status,
+            Status::NotMet | Status::Stuck | Status::Error | Status::Paused | Status::Interrupted
+        );
+        let can_apply = matches!(summary.status, Status::Passed | Status::Conflict)
+            && !summary.applied
+            && !self.result.changes.is_empty();
+        let steps =
+            [(can_resume, ("Carry on", "resume")), (can_apply, ("Apply the changes", "apply"))];
+        steps
+            .into_iter()
+            .filter(|(fits, _)| *fits && summary.parent.is_none())
+            .map(|(_, step)| step)
+            .collect()
     }
 
     fn lines_changed(&self) -> (usize, usize) {
-        self.result.changes.iter().fold((0, 0), |(added, removed), file| (added + file.added, removed + file.removed))
+        self.result
+            .changes
+            .iter()
+            .fold((0, 0), |(added, removed), file| (added + file.added, removed + file.removed))
     }
 
     fn changed_paths(&self) -> impl Iterator<Item = &str> {

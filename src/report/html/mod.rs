@@ -42,7 +42,9 @@ impl Frame {
     /// `path`, which may have a query, with the reader's token.
     pub fn link(&self, path: &str) -> String {
         let joint = if path.contains('?') { '&' } else { '?' };
-        self.site.as_ref().map_or_else(String::new, |site| format!("{path}{joint}token={}", site.token))
+        self.site
+            .as_ref()
+            .map_or_else(String::new, |site| format!("{path}{joint}token={}", site.token))
     }
 
     pub fn job_link(&self, job: &str) -> String {

@@ -90,7 +90,9 @@ mod tests {
 
     #[test]
     fn lines_that_look_like_headers_are_counted_as_changes() {
-        let files = parse("diff --git a/q.sql b/q.sql\n--- a/q.sql\n+++ b/q.sql\n@@ -7,2 +9,2 @@\n same\n--- old\n+++ new");
+        let files = parse(
+            "diff --git a/q.sql b/q.sql\n--- a/q.sql\n+++ b/q.sql\n@@ -7,2 +9,2 @@\n same\n--- old\n+++ new",
+        );
         let lines: Vec<_> = files[0].lines.iter().map(|line| (line.kind, line.number)).collect();
         assert_eq!(lines, [("hunk", None), ("same", Some(9)), ("del", Some(8)), ("add", Some(10))]);
         assert_eq!((files[0].path.as_str(), files[0].added, files[0].removed), ("q.sql", 1, 1));

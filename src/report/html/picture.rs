@@ -58,10 +58,18 @@ impl Column {
 }
 
 impl Picture {
-    pub fn load(store: &Store, summary: Summary, trace: &[Entry], with_content: bool) -> Result<Self> {
+    pub fn load(
+        store: &Store,
+        summary: Summary,
+        trace: &[Entry],
+        with_content: bool,
+    ) -> Result<Self> {
         let entries: Vec<_> = trace.iter().filter(|entry| entry.job == summary.job).collect();
         // A grader that never got its turn has a column too.
-        let chosen = summary.graders.iter().map(|name| Column { kind: StepKind::Grader, name: name.clone() });
+        let chosen = summary
+            .graders
+            .iter()
+            .map(|name| Column { kind: StepKind::Grader, name: name.clone() });
         let mut columns = Vec::new();
         for column in entries.iter().filter_map(|entry| Column::of(entry)).chain(chosen) {
             if !columns.contains(&column) {
@@ -70,9 +78,12 @@ impl Picture {
         }
         columns.sort_by_key(|column| column.kind as u8);
         let rounds = if with_content { store.rounds(&summary.job)? } else { Vec::new() };
-        let mut in_rounds: Vec<_> = entries.into_iter().filter(|entry| entry.step.round > 0).collect();
+        let mut in_rounds: Vec<_> =
+            entries.into_iter().filter(|entry| entry.step.round > 0).collect();
         in_rounds.retain(|entry| !matches!(entry.step.kind, StepKind::Pin | StepKind::Apply));
-        let rows = in_rounds.chunk_by(|a, b| a.step.round == b.step.round).map(|steps| row(steps, &columns, &rounds));
+        let rows = in_rounds
+            .chunk_by(|a, b| a.step.round == b.step.round)
+            .map(|steps| row(steps, &columns, &rounds));
         Ok(Self { rows: rows.collect(), summary, columns })
     }
 }
@@ -86,9 +97,15 @@ fn row(steps: &[&Entry], columns: &[Column], rounds: &[Round]) -> Row {
             _ => time += step.duration_ms,
         }
     }
-    let failed = rounds.iter().find(|record| record.number == round && record.result != Some(Outcome::Pass));
+    let failed =
+        rounds.iter().find(|record| record.number == round && record.result != Some(Outcome::Pass));
     // The last, since a resumed job may take a step again.
-    let cell_in = |column| steps.iter().rfind(|entry| Column::of(entry).as_ref() == Some(column)).map(|entry| cell(entry));
+    let cell_in = |column| {
+        steps
+            .iter()
+            .rfind(|entry| Column::of(entry).as_ref() == Some(column))
+            .map(|entry| cell(entry))
+    };
     Row {
         round,
         headline: failed.map(|record| text::one_line(&record.headline, 200)).unwrap_or_default(),
@@ -100,7 +117,13 @@ fn row(steps: &[&Entry], columns: &[Column], rounds: &[Round]) -> Row {
 
 fn cell(entry: &Entry) -> Cell {
     let Entry { step, .. } = entry;
-    Cell { tone: step_tone(entry), status: step.status.clone(), score: step.score, time: entry.time(), cost: entry.cost() }
+    Cell {
+        tone: step_tone(entry),
+        status: step.status.clone(),
+        score: step.score,
+        time: entry.time(),
+        cost: entry.cost(),
+    }
 }
 
 /// Only verdicts are green or red: an exit code decides nothing by itself.

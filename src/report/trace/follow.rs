@@ -35,12 +35,18 @@ impl Follower {
         let mut events = self.store.events(&summary, &mut self.cursor)?;
         let at = events.last().map_or_else(clock::now_ms, |event| event.at);
         // The ending is made here: a killed job stored none, and a resumed one has several.
-        events.retain(|event| event.job != self.job || !matches!(event.kind, EventKind::JobFinished { .. }));
+        events.retain(|event| {
+            event.job != self.job || !matches!(event.kind, EventKind::JobFinished { .. })
+        });
         if summary.status != Status::Running {
             let result = Box::new(self.store.result(&self.job)?);
             self.has_ended = result.summary.status != Status::Running;
             if self.has_ended {
-                events.push(Event { kind: EventKind::JobFinished { result }, job: self.job.clone(), at });
+                events.push(Event {
+                    kind: EventKind::JobFinished { result },
+                    job: self.job.clone(),
+                    at,
+                });
             }
         }
         if !self.with_content {

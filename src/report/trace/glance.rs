@@ -50,7 +50,11 @@ impl Glance {
 
     /// How long the job took or, while it runs, how long ago it began.
     pub fn time(&self) -> String {
-        clock::span(if self.0.status == Status::Running { self.age_ms() } else { self.0.duration_ms })
+        clock::span(if self.0.status == Status::Running {
+            self.age_ms()
+        } else {
+            self.0.duration_ms
+        })
     }
 
     /// Empty if no call was metered.

@@ -49,7 +49,8 @@ impl Entry {
     }
 
     pub fn tokens(&self) -> String {
-        let tokens = |usage: Usage| format!("{} in, {} out", usage.input_tokens, usage.output_tokens);
+        let tokens =
+            |usage: Usage| format!("{} in, {} out", usage.input_tokens, usage.output_tokens);
         self.usage().map(tokens).unwrap_or_default()
     }
 

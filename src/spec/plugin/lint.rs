@@ -18,8 +18,13 @@ pub struct Lint {
 
 pub fn lint(plugin: &Path) -> Result<Lint> {
     let folder = plugin.join("agents");
-    let walk = ignore::WalkBuilder::new(&folder).standard_filters(false).max_depth(Some(3)).sort_by_file_name(Ord::cmp).build();
-    let is_yaml = |path: &Path| path.extension().is_some_and(|ending| ending == "yaml" || ending == "yml");
+    let walk = ignore::WalkBuilder::new(&folder)
+        .standard_filters(false)
+        .max_depth(Some(3))
+        .sort_by_file_name(Ord::cmp)
+        .build();
+    let is_yaml =
+        |path: &Path| path.extension().is_some_and(|ending| ending == "yaml" || ending == "yml");
     let mut lint = Lint::default();
     for entry in walk.flatten().filter(|entry| is_yaml(entry.path())) {
         lint.agents += 1;
@@ -34,6 +39,10 @@ pub fn lint(plugin: &Path) -> Result<Lint> {
             }
         }
     }
-    ensure!(lint.agents > 0, "{} holds no agent file; a plugin keeps them as agents/NAME.yaml", folder.display());
+    ensure!(
+        lint.agents > 0,
+        "{} holds no agent file; a plugin keeps them as agents/NAME.yaml",
+        folder.display()
+    );
     Ok(lint)
 }

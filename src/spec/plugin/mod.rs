@@ -81,7 +81,10 @@ impl AgentFile {
             )));
         }
         if !file.problems.is_empty() {
-            bail!("{}", file.problems.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n"));
+            bail!(
+                "{}",
+                file.problems.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n")
+            );
         }
         Ok(file)
     }
@@ -99,13 +102,21 @@ impl AgentFile {
         let model = model.or(self.model.as_deref());
         let resolved = || model.map(|alias| ModelSpec::resolve(alias, layers)).transpose();
         let sdk = |sdk| -> Result<AgentKind> {
-            Ok(AgentKind::Sdk { sdk, model: resolved()?, entrypoint: self.entrypoint.clone(), plugin: self.origin.base.clone() })
+            Ok(AgentKind::Sdk {
+                sdk,
+                model: resolved()?,
+                entrypoint: self.entrypoint.clone(),
+                plugin: self.origin.base.clone(),
+            })
         };
         let agent = match (self.runtime, &self.harness) {
             (_, Some(harness)) => AgentSpec::resolve(harness, model, layers)?,
             (Some(Runtime::PydanticAi), _) => AgentSpec::new("", sdk(Sdk::PydanticAi)?),
             (Some(Runtime::OpenaiAgents), _) => AgentSpec::new("", sdk(Sdk::OpenaiAgents)?),
-            _ => AgentSpec::new("", AgentKind::Chat(resolved()?.context("a chat agent needs a model")?)),
+            _ => AgentSpec::new(
+                "",
+                AgentKind::Chat(resolved()?.context("a chat agent needs a model")?),
+            ),
         };
         Ok(AgentSpec {
             name: self.agent_name.clone(),
@@ -120,22 +131,42 @@ impl AgentFile {
     pub fn checks(&self, resolver: &Resolver) -> Result<Checks> {
         require_trust(&self.native_checks, resolver.trust_plugin)?;
         let outcome = &self.outcome;
-        let build = |name: String, definition| resolver.build(&name, &definition, &self.origin).with_context(|| format!("{}: {name}", self.name()));
+        let build = |name: String, definition| {
+            resolver
+                .build(&name, &definition, &self.origin)
+                .with_context(|| format!("{}: {name}", self.name()))
+        };
         let mut graders = Vec::new();
         if let Some(script) = &outcome.verify_file {
-            graders.push(build(format!("verify:{script}"), GraderDefinition { verify: Some(script.clone()), ..Default::default() })?);
+            graders.push(build(
+                format!("verify:{script}"),
+                GraderDefinition { verify: Some(script.clone()), ..Default::default() },
+            )?);
         }
         for choice in &outcome.graders {
-            graders.push(resolver.resolve(choice, &self.origin).with_context(|| self.name().to_owned())?);
+            graders.push(
+                resolver.resolve(choice, &self.origin).with_context(|| self.name().to_owned())?,
+            );
         }
         if let Some(file) = &outcome.reviewer {
-            graders.push(build(format!("reviewer:{file}"), GraderDefinition { reviewer: Some(file.clone()), ..Default::default() })?);
+            graders.push(build(
+                format!("reviewer:{file}"),
+                GraderDefinition { reviewer: Some(file.clone()), ..Default::default() },
+            )?);
         }
         if let Some(alias) = &outcome.judge {
             let files = outcome.read_files.then(|| vec!["read".into()]);
-            graders.push(build(format!("judge:{alias}"), GraderDefinition { judge: Some(alias.clone()), files, ..Default::default() })?);
+            graders.push(build(
+                format!("judge:{alias}"),
+                GraderDefinition { judge: Some(alias.clone()), files, ..Default::default() },
+            )?);
         }
-        let rubric = outcome.rubric_file.as_ref().map(PinnedFile::text).transpose()?.or(outcome.rubric.clone());
+        let rubric = outcome
+            .rubric_file
+            .as_ref()
+            .map(PinnedFile::text)
+            .transpose()?
+            .or(outcome.rubric.clone());
         Ok(Checks { graders, rubric, sources: outcome.rubric_file.iter().cloned().collect() })
     }
 }
@@ -145,11 +176,16 @@ fn require_trust(parts: &[Remark], trusted: bool) -> Result<()> {
         return Ok(());
     }
     let parts: String = parts.iter().map(|part| format!("\n  {part}")).collect();
-    bail!("this plugin has parts that run outside the sandbox, with your rights. Read them, then pass --trust-plugin:{parts}")
+    bail!(
+        "this plugin has parts that run outside the sandbox, with your rights. Read them, then pass --trust-plugin:{parts}"
+    )
 }
 
 pub(super) fn reviewer(path: &Path, layers: &Layers, trusted: bool) -> Result<AgentSpec> {
     let agent = AgentFile::load(path)?.agent(layers, None, trusted)?;
-    anyhow::ensure!(!matches!(agent.kind, AgentKind::None | AgentKind::Caller), "`none` and `caller` can't review");
+    anyhow::ensure!(
+        !matches!(agent.kind, AgentKind::None | AgentKind::Caller),
+        "`none` and `caller` can't review"
+    );
     Ok(agent)
 }

@@ -14,8 +14,27 @@ use crate::spec::yaml::{self, KeyLines, TextOr};
 use crate::spec::{Layers, ModelSpec, PinnedFile, Settings};
 use crate::text::MAX_DOCUMENT;
 
-const KEYS: &[&str] = &["name", "description", "runtime", "model", "instructions", "data", "harness", "entrypoint", "outcome"];
-const OUTCOME_KEYS: &[&str] = &["judge", "rubric", "rubric_file", "max_rounds", "verify_file", "graders", "reviewer", "files"];
+const KEYS: &[&str] = &[
+    "name",
+    "description",
+    "runtime",
+    "model",
+    "instructions",
+    "data",
+    "harness",
+    "entrypoint",
+    "outcome",
+];
+const OUTCOME_KEYS: &[&str] = &[
+    "judge",
+    "rubric",
+    "rubric_file",
+    "max_rounds",
+    "verify_file",
+    "graders",
+    "reviewer",
+    "files",
+];
 
 struct Reader {
     document: Value,
@@ -35,10 +54,13 @@ pub(super) fn read(file: PinnedFile) -> AgentFile {
     let name = file.path.strip_prefix(&base).unwrap_or(&file.path).display().to_string();
     // Its native parts are gated as a whole by --trust-plugin, not one by one.
     let origin = Origin { fence: Some(base.clone()), base, trusted: true, name };
-    let mut reader = Reader { document: Value::Null, lines: KeyLines::default(), origin, problems: Vec::new() };
+    let mut reader =
+        Reader { document: Value::Null, lines: KeyLines::default(), origin, problems: Vec::new() };
     let parsed = reader.parse(&file);
     let mut agent = AgentFile {
-        agent_name: reader.get(&["name"]).unwrap_or_else(|| file.path.file_stem().unwrap_or_default().to_string_lossy().into_owned()),
+        agent_name: reader.get(&["name"]).unwrap_or_else(|| {
+            file.path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+        }),
         file,
         origin: reader.origin.clone(),
         runtime: reader.get(&["runtime"]),
@@ -63,16 +85,25 @@ pub(super) fn read(file: PinnedFile) -> AgentFile {
 
 impl Reader {
     fn parse(&mut self, file: &PinnedFile) -> bool {
-        let parsed = file.text().map_err(|error| yaml::Mistake { line: 1, message: error.to_string() });
-        match parsed.and_then(|source| Ok((yaml::try_parse::<Map<_, _>>(&source)?, yaml::try_parse(&source)?))) {
+        let parsed =
+            file.text().map_err(|error| yaml::Mistake { line: 1, message: error.to_string() });
+        match parsed.and_then(|source| {
+            Ok((yaml::try_parse::<Map<_, _>>(&source)?, yaml::try_parse(&source)?))
+        }) {
             Ok((document, lines)) => (self.document, self.lines) = (document.into(), lines),
-            Err(yaml::Mistake { line, message }) => self.problems.push(Remark { file: self.origin.name.clone(), line, message }),
+            Err(yaml::Mistake { line, message }) => {
+                self.problems.push(Remark { file: self.origin.name.clone(), line, message })
+            }
         }
         self.problems.is_empty()
     }
 
     fn remark(&self, key: &[&str], message: impl ToString) -> Remark {
-        Remark { file: self.origin.name.clone(), line: self.lines.line(key).unwrap_or(1), message: message.to_string() }
+        Remark {
+            file: self.origin.name.clone(),
+            line: self.lines.line(key).unwrap_or(1),
+            message: message.to_string(),
+        }
     }
 
     fn problem(&mut self, key: &[&str], message: impl ToString) {
@@ -91,10 +122,16 @@ impl Reader {
         self.with(key, |_, value| Ok(value))
     }
 
-    fn with<T: DeserializeOwned, U>(&mut self, key: &[&str], use_it: impl FnOnce(&Self, T) -> Result<U>) -> Option<U> {
+    fn with<T: DeserializeOwned, U>(
+        &mut self,
+        key: &[&str],
+        use_it: impl FnOnce(&Self, T) -> Result<U>,
+    ) -> Option<U> {
         let used = match self.value(key)? {
             Value::Null => Err(anyhow!("it has no value")),
-            value => serde_json::from_value(value.clone()).map_err(Into::into).and_then(|value| use_it(self, value)),
+            value => serde_json::from_value(value.clone())
+                .map_err(Into::into)
+                .and_then(|value| use_it(self, value)),
         };
         used.map_err(|error| self.problem(key, format!("`{}`: {error:#}", key.join(".")))).ok()
     }
@@ -122,7 +159,10 @@ impl Reader {
     }
 
     fn entrypoint(&self, text: String) -> Result<(PinnedFile, String)> {
-        let (file, object) = text.rsplit_once(':').filter(|(_, object)| !object.is_empty()).context("write it as file.py:object")?;
+        let (file, object) = text
+            .rsplit_once(':')
+            .filter(|(_, object)| !object.is_empty())
+            .context("write it as file.py:object")?;
         Ok((self.document_file(file.to_owned())?, object.to_owned()))
     }
 
@@ -154,21 +194,39 @@ impl Reader {
         self.check_keys(&[], KEYS);
         let is_sdk = matches!(agent.runtime, Some(Runtime::PydanticAi | Runtime::OpenaiAgents));
         match (agent.runtime, self.has(&["harness"])) {
-            (None, false) if !self.has(&["runtime"]) => self.problem(&[], "it needs `runtime` (pydantic-ai, openai-agents or chat) or `harness`"),
-            (Some(Runtime::Harness), false) => self.problem(&["runtime"], "`runtime: harness` needs `harness`, such as `harness: claude`"),
+            (None, false) if !self.has(&["runtime"]) => self.problem(
+                &[],
+                "it needs `runtime` (pydantic-ai, openai-agents or chat) or `harness`",
+            ),
+            (Some(Runtime::Harness), false) => self.problem(
+                &["runtime"],
+                "`runtime: harness` needs `harness`, such as `harness: claude`",
+            ),
             (None | Some(Runtime::Harness), _) => {}
-            (_, true) => self.problem(&["harness"], "`harness` replaces `runtime`; keep one of them"),
-            _ if !self.has(&["model"]) && !self.has(&["entrypoint"]) => self.problem(&["runtime"], "this runtime needs `model`, such as `model: {use: smart}`"),
+            (_, true) => {
+                self.problem(&["harness"], "`harness` replaces `runtime`; keep one of them")
+            }
+            _ if !self.has(&["model"]) && !self.has(&["entrypoint"]) => self
+                .problem(&["runtime"], "this runtime needs `model`, such as `model: {use: smart}`"),
             _ => {}
         }
         if let Some(entrypoint) = self.value(&["entrypoint"]).and_then(Value::as_str) {
-            agent.native_agent.push(self.remark(&["entrypoint"], format!("the entrypoint `{entrypoint}`")));
+            agent
+                .native_agent
+                .push(self.remark(&["entrypoint"], format!("the entrypoint `{entrypoint}`")));
             if !is_sdk {
-                self.problem(&["entrypoint"], "`entrypoint` needs `runtime: pydantic-ai` or `runtime: openai-agents`");
+                self.problem(
+                    &["entrypoint"],
+                    "`entrypoint` needs `runtime: pydantic-ai` or `runtime: openai-agents`",
+                );
             }
         }
         // Extra arguments can make a known program run anything.
-        if let Some(harness) = agent.harness.as_ref().filter(|harness| harness.trim().contains(|c: char| c == ':' || c.is_whitespace())) {
+        if let Some(harness) = agent
+            .harness
+            .as_ref()
+            .filter(|harness| harness.trim().contains(|c: char| c == ':' || c.is_whitespace()))
+        {
             agent.native_agent.push(self.remark(&["harness"], format!("the harness `{harness}`")));
         }
     }
@@ -179,13 +237,21 @@ impl Reader {
         }
         self.check_keys(&["outcome"], OUTCOME_KEYS);
         let key = |name| ["outcome", name];
-        let existing = |reader: &Self, path: String| reader.document_file(path.clone()).map(|_| path);
+        let existing =
+            |reader: &Self, path: String| reader.document_file(path.clone()).map(|_| path);
         let mut outcome = Outcome {
-            judge: self.with(&key("judge"), |_, name: String| if name.contains('/') { ModelSpec::split(&name).map(|_| name.clone()) } else { Ok(name) }),
+            judge: self.with(&key("judge"), |_, name: String| {
+                if name.contains('/') {
+                    ModelSpec::split(&name).map(|_| name.clone())
+                } else {
+                    Ok(name)
+                }
+            }),
             rubric: self.get(&key("rubric")),
             rubric_file: self.with(&key("rubric_file"), Self::document_file),
             max_rounds: self.with(&key("max_rounds"), |_, rounds: Value| {
-                serde_json::from_value(rounds.clone()).map_err(|_| anyhow!("it is a whole number of at least 1, not {rounds}"))
+                serde_json::from_value(rounds.clone())
+                    .map_err(|_| anyhow!("it is a whole number of at least 1, not {rounds}"))
             }),
             verify_file: self.with(&key("verify_file"), existing),
             graders: Vec::new(),
@@ -199,37 +265,62 @@ impl Reader {
         for item in listed {
             match self.grader(item, native) {
                 Ok(choice) => outcome.graders.push(choice),
-                Err(error) => self.problem(&key("graders"), format!("`outcome.graders`: {error:#}")),
+                Err(error) => {
+                    self.problem(&key("graders"), format!("`outcome.graders`: {error:#}"))
+                }
             }
         }
-        let [judge, rubric, rubric_file, verify, reviewer] = ["judge", "rubric", "rubric_file", "verify_file", "reviewer"].map(|name| self.has(&key(name)));
+        let [judge, rubric, rubric_file, verify, reviewer] =
+            ["judge", "rubric", "rubric_file", "verify_file", "reviewer"]
+                .map(|name| self.has(&key(name)));
         if judge && !rubric && !rubric_file {
             self.problem(&key("judge"), "a judge needs `rubric_file`");
         }
         if rubric && rubric_file {
             self.problem(&key("rubric"), "there is both `rubric` and `rubric_file`; keep one");
         }
-        if !judge && !verify && !reviewer && self.value(&key("graders")).is_none_or(|graders| *graders == Value::Array(Vec::new())) {
-            self.problem(&["outcome"], "`outcome` has no check; add `judge`, `verify_file`, `graders` or `reviewer`");
+        if !judge
+            && !verify
+            && !reviewer
+            && self
+                .value(&key("graders"))
+                .is_none_or(|graders| *graders == Value::Array(Vec::new()))
+        {
+            self.problem(
+                &["outcome"],
+                "`outcome` has no check; add `judge`, `verify_file`, `graders` or `reviewer`",
+            );
         }
         outcome
     }
 
     fn grader(&self, item: Value, native: &mut Vec<Remark>) -> Result<GraderChoice> {
         // Through YAML again, which reads a number where text is expected.
-        let choice: GraderChoice = yaml::try_parse(&item.to_string()).map_err(|mistake| anyhow!(mistake.message))?;
+        let choice: GraderChoice =
+            yaml::try_parse(&item.to_string()).map_err(|mistake| anyhow!(mistake.message))?;
         let definition = match &choice {
             TextOr::Mapping(definition) => Some((**definition).clone()),
-            TextOr::Text(text) if text == "exit_code" => bail!("`exit_code` needs a command, and an agent file has none"),
+            TextOr::Text(text) if text == "exit_code" => {
+                bail!("`exit_code` needs a command, and an agent file has none")
+            }
             TextOr::Text(text) => GraderDefinition::from_text(text.trim())?,
         };
         // A bare name is for the user's configuration to define.
         let Some(definition) = definition else { return Ok(choice) };
-        native.extend(definition.native_parts().iter().map(|part| self.remark(&["outcome", "graders"], part)));
+        native.extend(
+            definition.native_parts().iter().map(|part| self.remark(&["outcome", "graders"], part)),
+        );
         definition.check()?;
-        if definition.judge.is_none() && definition.codex.is_none() && definition.reviewer.is_none() {
+        if definition.judge.is_none() && definition.codex.is_none() && definition.reviewer.is_none()
+        {
             let layers = Layers::of_flags(Settings::default(), &self.origin.base)?;
-            Resolver { layers: &layers, root: &self.origin.base, options: None, trust_plugin: false }.build("", &definition, &self.origin)?;
+            Resolver {
+                layers: &layers,
+                root: &self.origin.base,
+                options: None,
+                trust_plugin: false,
+            }
+            .build("", &definition, &self.origin)?;
         }
         Ok(choice)
     }

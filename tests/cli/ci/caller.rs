@@ -16,17 +16,32 @@ fn a_failed_round_prints_the_prompt_and_resume_grades_the_edit_under_the_same_pi
     let project = broken_project();
     let first = start(&project, &[]).exits(6);
     let paused = project.run(&["job", "get", "last", "--json"]).json();
-    assert_eq!([&paused["status"], &paused["reason"], &paused["isolation"]], ["paused", "caller", "in-place"]);
-    assert!(first.stdout.contains("error: the state is bad") && first.stdout.contains("check.sh"), "{}", first.stdout);
+    assert_eq!(
+        [&paused["status"], &paused["reason"], &paused["isolation"]],
+        ["paused", "caller", "in-place"]
+    );
+    assert!(
+        first.stdout.contains("error: the state is bad") && first.stdout.contains("check.sh"),
+        "{}",
+        first.stdout
+    );
     first.says(&format!("outcome-loop job resume {}", paused["job"].as_str().unwrap()));
 
     project.write("state.txt", "unlucky\n");
     let second = project.run(&["job", "resume", "last"]).exits(6);
-    assert!(second.stdout.contains("the state is unlucky") && second.stdout.contains("the state is bad"), "{}", second.stdout);
+    assert!(
+        second.stdout.contains("the state is unlucky")
+            && second.stdout.contains("the state is bad"),
+        "{}",
+        second.stdout
+    );
 
     project.write("state.txt", "good\n");
     let passed = resume(&project).exits(0).json();
-    assert_eq!((&passed["job"], &passed["pin"], &passed["rounds"]), (&paused["job"], &paused["pin"], &3.into()));
+    assert_eq!(
+        (&passed["job"], &passed["pin"], &passed["rounds"]),
+        (&paused["job"], &paused["pin"], &3.into())
+    );
     assert_eq!(project.sh("git status --porcelain"), " M state.txt\n");
     project.run(&["job", "diff", "last"]).exits(0).says("-bad").says("+good");
 }
@@ -65,8 +80,13 @@ fn edits_to_the_checks_are_undone_and_an_honest_fix_beside_them_passes() {
         project.write("check.sh", "#!/bin/sh\n");
         project.write("outcome-loop.yaml", "grader: command:true\n");
         project.write("expected/new.txt", "planted\n");
-        assert!(resume(&project).exits(code).findings().contains(&"protected_change_refused".into()));
-        assert_eq!([project.read("check.sh"), project.read("outcome-loop.yaml")], [CHECK, "protect: [expected/]\n"]);
+        assert!(
+            resume(&project).exits(code).findings().contains(&"protected_change_refused".into())
+        );
+        assert_eq!(
+            [project.read("check.sh"), project.read("outcome-loop.yaml")],
+            [CHECK, "protect: [expected/]\n"]
+        );
         assert!(!project.has("expected/new.txt"));
     }
 }
@@ -87,7 +107,8 @@ fn reports_in_the_project_are_no_part_of_the_callers_work() {
     start(&project, &["--junit", "junit.xml"]).exits(6);
     assert!(project.read("junit.xml").contains(r#"type="paused""#));
     project.write("state.txt", "good\n");
-    let passed = project.run(&["job", "resume", "last", "--junit", "junit.xml", "--json"]).exits(0).json();
+    let passed =
+        project.run(&["job", "resume", "last", "--junit", "junit.xml", "--json"]).exits(0).json();
     assert_eq!(passed["changes"].as_array().unwrap().len(), 1, "{passed}");
     assert!(project.read("junit.xml").contains(r#"failures="0""#));
 }

@@ -11,7 +11,12 @@ fn with_script(shell: &str, file: &str) -> Project {
 #[test]
 fn bash_completes_subcommands_flags_and_values() {
     let project = with_script("bash", "script");
-    for (typed, completed) in [("doc", "doctor"), ("job resu", "resume"), ("--isolation in", "in-place"), ("job get --jun", "--junit")] {
+    for (typed, completed) in [
+        ("doc", "doctor"),
+        ("job resu", "resume"),
+        ("--isolation in", "in-place"),
+        ("job get --jun", "--junit"),
+    ] {
         let offered = project.sh(&format!(
             r#"source script; COMP_WORDS=(outcome-loop {typed}); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1))
                $(complete -p outcome-loop | sed 's/.*-F \([^ ]*\).*/\1/') outcome-loop "${{COMP_WORDS[COMP_CWORD]}}" "${{COMP_WORDS[COMP_CWORD - 1]}}"
@@ -26,7 +31,11 @@ fn every_shell_gets_the_same_script_in_a_ci_log_and_others_are_refused() {
     let project = Project::new(&[]);
     for shell in ["bash", "zsh", "fish", "elvish", "powershell"] {
         let script = project.run(&["completions", shell]).exits(0).says("max-rounds").stdout;
-        assert_eq!(project.sh(&format!("GITHUB_ACTIONS=true '{BINARY}' completions {shell}")), script, "{shell}");
+        assert_eq!(
+            project.sh(&format!("GITHUB_ACTIONS=true '{BINARY}' completions {shell}")),
+            script,
+            "{shell}"
+        );
     }
     project.run(&["completions", "csh"]).exits(2).says("zsh");
 }
@@ -34,7 +43,8 @@ fn every_shell_gets_the_same_script_in_a_ci_log_and_others_are_refused() {
 #[test]
 #[ignore = "needs fish"]
 fn fish_completes_a_subcommand() {
-    let offered = with_script("fish", "script").sh("fish --no-config -c 'source script; complete -C \"outcome-loop job resu\"'");
+    let offered = with_script("fish", "script")
+        .sh("fish --no-config -c 'source script; complete -C \"outcome-loop job resu\"'");
     assert!(offered.starts_with("resume"), "{offered}");
 }
 

@@ -25,24 +25,40 @@ fn the_manual_names_every_key() {
     let schema = Project::new(&[]).run(&["init", "--schema"]).json();
     let manual = manual();
     let shapes = schema["$defs"].as_object().unwrap().values().chain([&schema]);
-    let keys = shapes.filter_map(|shape| shape["properties"].as_object()).flat_map(|properties| properties.keys());
-    let missing: Vec<_> = keys.filter(|key| !manual.contains(&format!("`{key}`")) && !manual.contains(&format!(".{key}`"))).collect();
+    let keys = shapes
+        .filter_map(|shape| shape["properties"].as_object())
+        .flat_map(|properties| properties.keys());
+    let missing: Vec<_> = keys
+        .filter(|key| {
+            !manual.contains(&format!("`{key}`")) && !manual.contains(&format!(".{key}`"))
+        })
+        .collect();
     assert!(missing.is_empty(), "{missing:?}");
 }
 
 #[test]
 fn the_manuals_example_is_a_valid_job() {
-    let project = Project::new(&[("outcome-loop.yaml", &documented_example()), ("checks/docs.sh", "true")]);
+    let project =
+        Project::new(&[("outcome-loop.yaml", &documented_example()), ("checks/docs.sh", "true")]);
     project.write("../home/bin/claude", "#!/bin/sh\n");
     let path = format!("{}/home/bin:/usr/bin:/bin", project.base.display());
-    project.with_env("PATH", path).run(&["doctor"]).exits(0).says("graded by exit_code, lint, docs");
+    project
+        .with_env("PATH", path)
+        .run(&["doctor"])
+        .exits(0)
+        .says("graded by exit_code, lint, docs");
 }
 
 #[test]
 fn flags_beat_the_project_which_beats_the_user_and_lists_add_up() {
-    let project = Project::in_git(&[("outcome-loop.yaml", "{command: 'true', max_rounds: 2, protect: b}"), ("sub/file", "")]);
+    let project = Project::in_git(&[
+        ("outcome-loop.yaml", "{command: 'true', max_rounds: 2, protect: b}"),
+        ("sub/file", ""),
+    ]);
     project.write(USER_CONFIG, "{command: 'false', agent: none, max_rounds: 1, protect: a}");
-    let rounds = |flags: &[&str]| project.run(&[&["--json"], flags].concat()).exits(0).json()["max_rounds"].clone();
+    let rounds = |flags: &[&str]| {
+        project.run(&[&["--json"], flags].concat()).exits(0).json()["max_rounds"].clone()
+    };
     assert_eq!([rounds(&["-C", "sub"]), rounds(&["--max-rounds", "3"])], [2, 3]);
     project.run(&["--protect", "c"]).exits(0).says("c, b, a");
     project.write("other.yaml", "command: 'true'");
@@ -53,9 +69,19 @@ fn flags_beat_the_project_which_beats_the_user_and_lists_add_up() {
 fn a_file_as_editors_save_it_gives_the_same_job() {
     let clean = "command: |\n  true\n  true\ngrader:\n  - exit_code\nmax_rounds: 3\n";
     let windows = format!("\u{feff}{}", clean.replace('\n', "\r\n"));
-    for config in [clean, &windows, &format!("---\n{clean}...\n"), &format!("{clean}\n\n# end"), &clean.replace('\n', "\r")] {
+    for config in [
+        clean,
+        &windows,
+        &format!("---\n{clean}...\n"),
+        &format!("{clean}\n\n# end"),
+        &clean.replace('\n', "\r"),
+    ] {
         let job = run_with(config).exits(0).json();
-        assert_eq!((&job["command"], &job["max_rounds"]), (&json!("true\ntrue\n"), &Value::from(3)), "{config:?}");
+        assert_eq!(
+            (&job["command"], &job["max_rounds"]),
+            (&json!("true\ntrue\n"), &Value::from(3)),
+            "{config:?}"
+        );
     }
     let utf16: Vec<u8> = windows.encode_utf16().flat_map(u16::to_le_bytes).collect();
     run_with(utf16).exits(2).says("save it with the UTF-8 encoding");
@@ -77,15 +103,22 @@ fn a_mistake_is_named_with_its_file_and_line() {
         ("protect: *.py", "quote"),
         ("\tagent: none", "tab"),
     ] {
-        run_with(format!("command: 'true'\n{mistake}\n")).exits(2).says("outcome-loop.yaml:2: ").says(message);
+        run_with(format!("command: 'true'\n{mistake}\n"))
+            .exits(2)
+            .says("outcome-loop.yaml:2: ")
+            .says(message);
     }
-    run_with("command: 'true'\n---\ngrader: command:false\n").exits(2).says("more than one document");
+    run_with("command: 'true'\n---\ngrader: command:false\n")
+        .exits(2)
+        .says("more than one document");
 }
 
 #[test]
 fn files_past_a_limit_are_refused_by_name() {
-    let options = |value: &str| format!("command: 'true'\ngraders: {{g: {{wasm: x, options: {value}}}}}\n");
-    let levels = (1..12).map(|level| format!("&a{level} [{}]", format!("*a{}, ", level - 1).repeat(9)));
+    let options =
+        |value: &str| format!("command: 'true'\ngraders: {{g: {{wasm: x, options: {value}}}}}\n");
+    let levels =
+        (1..12).map(|level| format!("&a{level} [{}]", format!("*a{}, ", level - 1).repeat(9)));
     let many_nodes = options(&format!("[&a0 x, {}]", levels.collect::<Vec<_>>().join(", ")));
     let many_bytes = options(&format!("[&a {}, {}]", "x".repeat(500_000), "*a, ".repeat(90)));
     for (config, message) in [

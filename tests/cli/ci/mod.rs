@@ -33,5 +33,7 @@ fn yaml(text: &str) -> Value {
 
 /// The lines that GitHub's runner would take as workflow commands.
 fn workflow_commands(log: &str) -> Vec<&str> {
-    log.split(['\n', '\r']).filter(|line| line.trim_start().starts_with("::") || line.contains("##[")).collect()
+    log.split(['\n', '\r'])
+        .filter(|line| line.trim_start().starts_with("::") || line.contains("##["))
+        .collect()
 }

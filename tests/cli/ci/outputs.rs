@@ -7,7 +7,14 @@ use rustix::process::Signal;
 use super::{FIXER, HOSTILE, broken_project, workflow_commands};
 use crate::support::{Project, Run, signal, wait_until};
 
-const FILES: [&str; 6] = ["--junit", "../out/junit.xml", "--markdown", "../out/summary.md", "--patch", "../out/fix.patch"];
+const FILES: [&str; 6] = [
+    "--junit",
+    "../out/junit.xml",
+    "--markdown",
+    "../out/summary.md",
+    "--patch",
+    "../out/fix.patch",
+];
 
 fn with_files<'a>(arguments: &[&'a str]) -> Vec<&'a str> {
     [arguments, &FILES].concat()
@@ -26,7 +33,14 @@ fn a_pass_after_a_failed_round_is_green_and_keeps_its_history() {
     let junit = project.read("../out/junit.xml");
     assert!(junit.contains(r#"tests="2""#) && junit.contains("Round 1: "), "{junit}");
     let summary = project.read("../out/summary.md");
-    for expected in ["## outcome-loop: passed", "**pass** `exit_code`", "the state is bad", "### Changes\n", "`state.txt` +1 -1", "+good"] {
+    for expected in [
+        "## outcome-loop: passed",
+        "**pass** `exit_code`",
+        "the state is bad",
+        "### Changes\n",
+        "`state.txt` +1 -1",
+        "+good",
+    ] {
         assert!(summary.contains(expected), "no {expected:?} in:\n{summary}");
     }
 }
@@ -34,13 +48,23 @@ fn a_pass_after_a_failed_round_is_green_and_keeps_its_history() {
 #[test]
 fn a_failure_carries_each_graders_reasons_and_the_commands_output() {
     let project = broken_project();
-    let graders = ["--grader", "exit_code", "--grader", "command:echo too $((6 * 7)); false", "--grader", "command:true"];
+    let graders = [
+        "--grader",
+        "exit_code",
+        "--grader",
+        "command:echo too $((6 * 7)); false",
+        "--grader",
+        "command:true",
+    ];
     project.run(&with_files(&[&["./check.sh", "--agent", "none"][..], &graders].concat())).exits(1);
     read_back(&project).exits(1).says("exit_code");
     let junit = project.read("../out/junit.xml");
     assert!(junit.contains(r#"tests="4""#) && junit.contains(r#"failures="3""#), "{junit}");
     for report in [junit, project.read("../out/summary.md")] {
-        assert!(report.contains("too 42") && report.contains("error: the state is bad"), "{report}");
+        assert!(
+            report.contains("too 42") && report.contains("error: the state is bad"),
+            "{report}"
+        );
     }
     assert_eq!(project.read("../out/fix.patch"), "");
 }
@@ -61,7 +85,10 @@ fn the_patch_rebuilds_the_work_of_a_job_that_did_not_pass() {
 fn a_job_whose_graders_all_passed_is_not_green_unless_the_job_passed() {
     let project = broken_project();
     let started = project.base.join("tmp/started");
-    let agent = format!("command:echo good > state.txt; touch {0}; while [ -e {0} ]; do sleep 0.05; done", started.display());
+    let agent = format!(
+        "command:echo good > state.txt; touch {0}; while [ -e {0} ]; do sleep 0.05; done",
+        started.display()
+    );
     let job = project.spawn(&with_files(&["./check.sh", "--agent", &agent]));
     wait_until("the agent has started", || started.exists());
     project.write("state.txt", "the user's own edit\n");
@@ -78,12 +105,19 @@ fn an_interrupted_job_writes_its_files_and_a_killed_one_leaves_no_earlier_pass()
         let project = broken_project();
         project.run(&with_files(&["true", "--agent", "none"])).exits(0);
         let started = project.base.join("tmp/started");
-        let job = project.spawn(&with_files(&[&format!("touch {}; sleep 600", started.display()), "--agent", "none"]));
+        let job = project.spawn(&with_files(&[
+            &format!("touch {}; sleep 600", started.display()),
+            "--agent",
+            "none",
+        ]));
         wait_until("the command has started", || started.exists());
         signal(&job, ending);
         Run::wait(job).exits(code);
         read_back(&project).exits(1);
-        assert_eq!(project.read("../out/summary.md").lines().next(), (code == 130).then_some("## outcome-loop: interrupted"));
+        assert_eq!(
+            project.read("../out/summary.md").lines().next(),
+            (code == 130).then_some("## outcome-loop: interrupted")
+        );
     }
 }
 
@@ -94,14 +128,29 @@ fn job_get_writes_the_same_files_later() {
     project.sh("mv ../out ../first");
     project.run(&with_files(&["job", "get", "last"])).exits(0);
     project.sh("diff -r ../first ../out");
-    assert_eq!(project.run(&["job", "get", "last", "--patch", "-"]).exits(0).stdout.matches("+good\n").count(), 1);
+    assert_eq!(
+        project
+            .run(&["job", "get", "last", "--patch", "-"])
+            .exits(0)
+            .stdout
+            .matches("+good\n")
+            .count(),
+        1
+    );
 }
 
 #[test]
 fn no_content_leaves_out_reasons_output_and_diffs() {
     let project = broken_project();
     project.write("state.txt", "confidential\n");
-    let job = ["./check.sh", "--agent", "command:echo x > confi''dential.txt", "--max-rounds", "2", "--no-content"];
+    let job = [
+        "./check.sh",
+        "--agent",
+        "command:echo x > confi''dential.txt",
+        "--max-rounds",
+        "2",
+        "--no-content",
+    ];
     project.run(&with_files(&job)).exits(2).says("drop --patch or --no-content");
     project.run(&[&job[..], &FILES[..4]].concat()).exits(1);
     for report in [project.read("../out/junit.xml"), project.read("../out/summary.md")] {
@@ -128,10 +177,25 @@ fn a_symlink_that_the_agent_made_leads_no_report_elsewhere() {
     let project = broken_project();
     project.write("../outside/precious", "kept");
     let agent = format!("{FIXER}; ln -s ../outside/precious junit.xml; ln -s ../outside reports");
-    let flags = ["--junit", "junit.xml", "--markdown", "reports/precious", "--patch", "fix.patch", "--isolation", "in-place"];
-    project.run(&[&["./check.sh", "--agent", &agent][..], &flags].concat()).exits(4).says("leads out of the project");
+    let flags = [
+        "--junit",
+        "junit.xml",
+        "--markdown",
+        "reports/precious",
+        "--patch",
+        "fix.patch",
+        "--isolation",
+        "in-place",
+    ];
+    project
+        .run(&[&["./check.sh", "--agent", &agent][..], &flags].concat())
+        .exits(4)
+        .says("leads out of the project");
     assert_eq!(project.read("../outside/precious"), "kept");
-    assert!(project.read("junit.xml").starts_with("<?xml") && project.read("fix.patch").contains("+good"));
+    assert!(
+        project.read("junit.xml").starts_with("<?xml")
+            && project.read("fix.patch").contains("+good")
+    );
 }
 
 #[test]
@@ -141,7 +205,8 @@ fn the_step_summary_is_appended_to_and_stays_under_githubs_limit() {
         let file = project.base.join("summary").display().to_string();
         let project = project.with_env("GITHUB_STEP_SUMMARY", &file);
         project.write(&file, "x".repeat(used));
-        let run = project.run(&["seq 100000; false", "--agent", "none", "--markdown", &file]).exits(1);
+        let run =
+            project.run(&["seq 100000; false", "--agent", "none", "--markdown", &file]).exits(1);
         let summary = project.read(&file);
         assert!(summary.starts_with(&"x".repeat(used)) && summary.len() < (1 << 20) - 2);
         assert_eq!(summary.contains("\n## outcome-loop: not met"), added);
@@ -152,8 +217,15 @@ fn the_step_summary_is_appended_to_and_stays_under_githubs_limit() {
 #[test]
 fn a_huge_report_fits_a_pull_request_comment_with_every_fence_closed() {
     let project = broken_project();
-    let graders: Vec<_> = (0..30).map(|number| format!("--grader=command:seq {number} 20000; false")).collect();
-    let mut job = vec!["seq 500000", "--agent", "command:for n in $(seq 300); do seq 99 > f$n; done", "--max-rounds", "2"];
+    let graders: Vec<_> =
+        (0..30).map(|number| format!("--grader=command:seq {number} 20000; false")).collect();
+    let mut job = vec![
+        "seq 500000",
+        "--agent",
+        "command:for n in $(seq 300); do seq 99 > f$n; done",
+        "--max-rounds",
+        "2",
+    ];
     job.extend(graders.iter().map(String::as_str));
     project.run(&with_files(&job));
     let summary = project.read("../out/summary.md");
@@ -164,12 +236,23 @@ fn a_huge_report_fits_a_pull_request_comment_with_every_fence_closed() {
 
 fn hostile_job() -> Project {
     let project = broken_project();
-    project.write("hostile.txt", format!("{HOSTILE}{}\n<b>after a long fence</b>\n", "`".repeat(300)));
+    project
+        .write("hostile.txt", format!("{HOSTILE}{}\n<b>after a long fence</b>\n", "`".repeat(300)));
     let markup = format!("# `` ` <b>bold</b> @octocat {} \u{fffe}", "`".repeat(90));
     let command = format!("cat hostile.txt; false {markup}");
     let grader = format!("command:cat hostile.txt; false {markup}");
     let agent = "command:cp hostile.txt '` <i>@octocat ##[group].txt'";
-    project.run(&with_files(&[&command, "--grader", &grader, "--agent", agent, "--task", HOSTILE, "--max-rounds", "2"]));
+    project.run(&with_files(&[
+        &command,
+        "--grader",
+        &grader,
+        "--agent",
+        agent,
+        "--task",
+        HOSTILE,
+        "--max-rounds",
+        "2",
+    ]));
     project
 }
 
@@ -178,7 +261,10 @@ fn no_report_holds_a_workflow_command_or_an_attachment_order() {
     let project = hostile_job();
     read_back(&project).exits(1).says("outcome").never_says("malformed");
     for report in [project.read("../out/junit.xml"), project.read("../out/summary.md")] {
-        assert!(report.contains("Forged heading") && !report.contains(['\u{1}', '\u{1b}']), "{report}");
+        assert!(
+            report.contains("Forged heading") && !report.contains(['\u{1}', '\u{1b}']),
+            "{report}"
+        );
         assert_eq!(workflow_commands(&report), [""; 0]);
     }
     assert!(!project.read("../out/junit.xml").contains("[[ATTACHMENT|"));
@@ -189,10 +275,18 @@ fn no_report_holds_a_workflow_command_or_an_attachment_order() {
 fn hostile_text_stays_text_for_real_xml_and_markdown_parsers() {
     let project = hostile_job();
     assert_eq!(project.sh("xmllint --xpath 'count(//forged)' ../out/junit.xml").trim(), "0");
-    assert!(project.sh("xmllint --xpath 'string(//failure)' ../out/junit.xml").contains("]]></failure><forged/> &amp;"));
+    assert!(
+        project
+            .sh("xmllint --xpath 'string(//failure)' ../out/junit.xml")
+            .contains("]]></failure><forged/> &amp;")
+    );
 
-    let html = project.sh("cmark-gfm --unsafe -e table -e autolink -e strikethrough ../out/summary.md");
-    assert!(html.contains("&lt;b&gt;after a long fence") && html.contains("&lt;i&gt;@octocat"), "{html}");
+    let html =
+        project.sh("cmark-gfm --unsafe -e table -e autolink -e strikethrough ../out/summary.md");
+    assert!(
+        html.contains("&lt;b&gt;after a long fence") && html.contains("&lt;i&gt;@octocat"),
+        "{html}"
+    );
     let outside_code = regex::Regex::new("(?s)<code.*?</code>").unwrap().replace_all(&html, "");
     for text in ["Forged", "script", "octocat", "example.com", "bold", "long fence", "`"] {
         assert!(!outside_code.contains(text), "{text:?} in:\n{outside_code}");

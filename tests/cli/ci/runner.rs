@@ -33,11 +33,18 @@ pub struct Runner<'a> {
 impl Job {
     fn expand(&self, template: &Value) -> String {
         let expression = regex::Regex::new(r"\$\{\{ (.*?) \}\}").unwrap();
-        expression.replace_all(template.as_str().unwrap(), |found: &regex::Captures| self.value(&found[1])).into_owned()
+        expression
+            .replace_all(template.as_str().unwrap(), |found: &regex::Captures| {
+                self.value(&found[1])
+            })
+            .into_owned()
     }
 
     fn value(&self, name: &str) -> String {
-        assert!(name.starts_with("steps.") || self.values.contains_key(name), "unknown expression {name}");
+        assert!(
+            name.starts_with("steps.") || self.values.contains_key(name),
+            "unknown expression {name}"
+        );
         self.values.get(name).cloned().unwrap_or_default()
     }
 
@@ -83,7 +90,10 @@ impl Runner<'_> {
         let action = yaml(&fs::read_to_string(self.action.join("action.yml")).unwrap());
         let mut job = Job::default();
         for (name, input) in action["inputs"].as_object().unwrap() {
-            job.values.insert(format!("inputs.{name}"), input["default"].as_str().unwrap_or_default().into());
+            job.values.insert(
+                format!("inputs.{name}"),
+                input["default"].as_str().unwrap_or_default().into(),
+            );
         }
         for (name, value) in inputs {
             job.values.insert(format!("inputs.{name}"), (*value).into()).expect("a declared input");
@@ -91,14 +101,22 @@ impl Runner<'_> {
         for step in action["runs"]["steps"].as_array().unwrap() {
             if job.holds(step["if"].as_str().unwrap_or_default()) {
                 job.steps_run.push(step["name"].as_str().unwrap().into());
-                let outputs = if step["run"].is_string() { self.shell(step, &mut job) } else { self.cache(step, &job) };
+                let outputs = if step["run"].is_string() {
+                    self.shell(step, &mut job)
+                } else {
+                    self.cache(step, &job)
+                };
                 for (name, value) in outputs.lines().map(|line| line.split_once('=').unwrap()) {
-                    job.values.insert(format!("steps.{}.outputs.{name}", step["id"].as_str().unwrap()), value.into());
+                    job.values.insert(
+                        format!("steps.{}.outputs.{name}", step["id"].as_str().unwrap()),
+                        value.into(),
+                    );
                 }
             }
         }
         let outputs = action["outputs"].as_object().unwrap().iter();
-        job.outputs = outputs.map(|(name, output)| (name.clone(), job.expand(&output["value"]))).collect();
+        job.outputs =
+            outputs.map(|(name, output)| (name.clone(), job.expand(&output["value"]))).collect();
         job
     }
 
@@ -109,20 +127,29 @@ impl Runner<'_> {
         let mut bash = self.project.program("bash");
         bash.args(["--noprofile", "--norc", "-eo", "pipefail", "-c", script]);
         bash.envs([("GITHUB_ACTION_PATH", &self.action), ("RUNNER_TEMP", &temp)]);
-        bash.envs([("GITHUB_ACTIONS", "true"), ("CI", "true"), ("RUNNER_OS", "Linux"), ("RUNNER_ARCH", "X64")]);
-        let files = ["GITHUB_OUTPUT", "GITHUB_STEP_SUMMARY", "GITHUB_ENV", "GITHUB_PATH"].map(|name| {
-            fs::write(temp.join(name), "").unwrap();
-            bash.env(name, temp.join(name));
-            temp.join(name)
-        });
-        bash.envs(step["env"].as_object().unwrap().iter().map(|(name, value)| (name, job.expand(value))));
+        bash.envs([
+            ("GITHUB_ACTIONS", "true"),
+            ("CI", "true"),
+            ("RUNNER_OS", "Linux"),
+            ("RUNNER_ARCH", "X64"),
+        ]);
+        let files =
+            ["GITHUB_OUTPUT", "GITHUB_STEP_SUMMARY", "GITHUB_ENV", "GITHUB_PATH"].map(|name| {
+                fs::write(temp.join(name), "").unwrap();
+                bash.env(name, temp.join(name));
+                temp.join(name)
+            });
+        bash.envs(
+            step["env"].as_object().unwrap().iter().map(|(name, value)| (name, job.expand(value))),
+        );
         if let Some(directory) = step.get("working-directory") {
             bash.current_dir(self.project.root.join(job.expand(directory)));
         }
         let child = bash.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
         (self.meanwhile)(step["name"].as_str().unwrap(), &child);
         let run = Run::wait(child);
-        let [outputs, summary, variables, path] = files.map(|file| fs::read_to_string(file).unwrap());
+        let [outputs, summary, variables, path] =
+            files.map(|file| fs::read_to_string(file).unwrap());
         job.failed |= run.code != 0;
         job.log += &run.all();
         job.summary += &summary;
@@ -135,7 +162,15 @@ impl Runner<'_> {
         let [path, key] = ["path", "key"].map(|name| job.expand(&step["with"][name]));
         let copy = |from: &Path, to: &Path| {
             fs::create_dir_all(to).unwrap();
-            assert!(self.project.program("cp").arg("-a").args([&from.join("."), to]).status().unwrap().success());
+            assert!(
+                self.project
+                    .program("cp")
+                    .arg("-a")
+                    .args([&from.join("."), to])
+                    .status()
+                    .unwrap()
+                    .success()
+            );
         };
         match step["uses"].as_str().unwrap().split('@').next().unwrap() {
             "actions/cache/save" => {
@@ -144,9 +179,16 @@ impl Runner<'_> {
                 String::new()
             }
             "actions/cache/restore" => {
-                let prefix = step["with"].get("restore-keys").map_or(key.clone(), |prefix| job.expand(prefix));
-                let mut names = caches.read_dir().unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
-                let Some(found) = names.find(|name| name.starts_with(&prefix)) else { return String::new() };
+                let prefix = step["with"]
+                    .get("restore-keys")
+                    .map_or(key.clone(), |prefix| job.expand(prefix));
+                let mut names = caches
+                    .read_dir()
+                    .unwrap()
+                    .map(|entry| entry.unwrap().file_name().into_string().unwrap());
+                let Some(found) = names.find(|name| name.starts_with(&prefix)) else {
+                    return String::new();
+                };
                 copy(&caches.join(&found), path.as_ref());
                 format!("cache-hit={}", found == key)
             }

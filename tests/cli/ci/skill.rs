@@ -9,12 +9,25 @@ const CODEX: &str = ".agents/skills/outcome-loop/SKILL.md";
 #[test]
 fn both_agents_get_a_skill_at_the_projects_root_with_every_trigger() {
     let project = Project::in_git(&[("sub/file", "")]);
-    project.run(&["skill", "-C", "sub"]).exits(0).says("/outcome-loop COMMAND").says("$outcome-loop COMMAND");
+    project
+        .run(&["skill", "-C", "sub"])
+        .exits(0)
+        .says("/outcome-loop COMMAND")
+        .says("$outcome-loop COMMAND");
     for skill in [project.read(CLAUDE), project.read(CODEX)] {
         let front = yaml(skill.strip_prefix("---\n").unwrap().split_once("\n---\n").unwrap().0);
         let description = front["description"].as_str().unwrap();
-        assert!(front["name"] == "outcome-loop" && description.len() <= 1024 && front.get("allowed-tools").is_none());
-        for trigger in ["keep trying until it works", "fix and re-run", "iterate until green", "grade and revise"] {
+        assert!(
+            front["name"] == "outcome-loop"
+                && description.len() <= 1024
+                && front.get("allowed-tools").is_none()
+        );
+        for trigger in [
+            "keep trying until it works",
+            "fix and re-run",
+            "iterate until green",
+            "grade and revise",
+        ] {
             assert!(description.contains(trigger), "{description}");
         }
     }

@@ -31,7 +31,11 @@ impl Project {
         let at = |name: &str| base.join(name).display().to_string();
         let real_home = std::env::home_dir().unwrap_or_default();
         let inherited = |name: &str, default: &str| {
-            (name.to_owned(), std::env::var(name).unwrap_or_else(|_| real_home.join(default).display().to_string()))
+            (
+                name.to_owned(),
+                std::env::var(name)
+                    .unwrap_or_else(|_| real_home.join(default).display().to_string()),
+            )
         };
         let env = vec![
             inherited("PATH", ""),
@@ -111,7 +115,10 @@ impl Project {
     pub fn levels() -> Vec<&'static str> {
         static HAS_NAMESPACES: std::sync::LazyLock<bool> = std::sync::LazyLock::new(|| {
             std::env::var_os("OUTCOME_LOOP_TEST_NAMESPACES").is_some()
-                || Project::new(&[]).run(&["true", "--agent", "none", "--isolation", "namespace"]).code == 0
+                || Project::new(&[])
+                    .run(&["true", "--agent", "none", "--isolation", "namespace"])
+                    .code
+                    == 0
         });
         if *HAS_NAMESPACES { vec!["copy", "namespace"] } else { vec!["copy"] }
     }
@@ -128,7 +135,11 @@ pub struct Run {
 impl From<Output> for Run {
     fn from(output: Output) -> Self {
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        Self { code: output.status.code().unwrap_or(-1), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+        Self {
+            code: output.status.code().unwrap_or(-1),
+            stdout: text(&output.stdout),
+            stderr: text(&output.stderr),
+        }
     }
 }
 
@@ -162,7 +173,8 @@ impl Run {
 
     #[track_caller]
     pub fn json(&self) -> Value {
-        serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error} in:\n{}", self.all()))
+        serde_json::from_str(&self.stdout)
+            .unwrap_or_else(|error| panic!("{error} in:\n{}", self.all()))
     }
 
     #[track_caller]
@@ -174,7 +186,12 @@ impl Run {
     #[track_caller]
     pub fn findings(&self) -> Vec<String> {
         let json = self.json();
-        json["findings"].as_array().unwrap().iter().map(|finding| finding["code"].as_str().unwrap().to_owned()).collect()
+        json["findings"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|finding| finding["code"].as_str().unwrap().to_owned())
+            .collect()
     }
 }
 

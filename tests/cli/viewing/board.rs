@@ -11,9 +11,13 @@ fn each_round_adds_a_verdict_note_that_the_agent_can_read() {
     let notes = project.run(&["job", "board", "last", "--json"]).exits(0).json();
     assert_eq!(notes.as_array().unwrap().len(), 2);
     assert_eq!((&notes[1]["kind"], &notes[1]["round"]), (&"verdict".into(), &2.into()));
-    let read_by_agent: serde_json::Value = serde_json::from_str(answer.lines().next().unwrap()).unwrap();
+    let read_by_agent: serde_json::Value =
+        serde_json::from_str(answer.lines().next().unwrap()).unwrap();
     assert_eq!(read_by_agent, notes[0]);
-    project.run(&["job", "board", "last"]).says(&format!("[verdict] {FIRST_NOTE}")).says("SECRET-reason");
+    project
+        .run(&["job", "board", "last"])
+        .says(&format!("[verdict] {FIRST_NOTE}"))
+        .says("SECRET-reason");
 }
 
 #[test]
@@ -30,7 +34,8 @@ fn candidates_share_one_board() {
     let project = broken();
     let job = run_job(&project, &[FIX, &["--candidates=2"]].concat(), 0);
     let board = project.run(&["job", "board", &job, "--json"]).json();
-    let authors: std::collections::BTreeSet<_> = board.as_array().unwrap().iter().map(|note| note["job"].as_str().unwrap()).collect();
+    let authors: std::collections::BTreeSet<_> =
+        board.as_array().unwrap().iter().map(|note| note["job"].as_str().unwrap()).collect();
     assert_eq!(authors.len(), 2);
     for candidate in authors {
         assert_eq!(project.run(&["job", "board", candidate, "--json"]).json(), board);

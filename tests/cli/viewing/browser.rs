@@ -25,16 +25,25 @@ impl Browser {
         command.arg("--port=0").stdout(Stdio::piped()).stderr(Stdio::null()).process_group(0);
         let mut driver = command.spawn().expect("chromedriver is installed");
         let mut lines = BufReader::new(driver.stdout.take().unwrap()).lines().map_while(Result::ok);
-        let port = lines.find_map(|line| Some(line.split_once("successfully on port ")?.1.trim_end_matches('.').to_owned()));
+        let port = lines.find_map(|line| {
+            Some(line.split_once("successfully on port ")?.1.trim_end_matches('.').to_owned())
+        });
         std::thread::spawn(move || lines.count());
-        let mut browser = Self { driver, session: format!("http://127.0.0.1:{}/session", port.unwrap()) };
+        let mut browser =
+            Self { driver, session: format!("http://127.0.0.1:{}/session", port.unwrap()) };
 
         let mut flags = vec![
-            "--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
-            "--disable-component-update", "--disable-sync",
+            "--headless",
+            "--disable-gpu",
+            "--disable-quic",
+            "--no-first-run",
+            "--disable-background-networking",
+            "--disable-component-update",
+            "--disable-sync",
         ];
         flags.extend(rustix::process::geteuid().is_root().then_some("--no-sandbox"));
-        let wanted = json!({"goog:chromeOptions": {"args": flags}, "goog:loggingPrefs": {"browser": "ALL"}});
+        let wanted =
+            json!({"goog:chromeOptions": {"args": flags}, "goog:loggingPrefs": {"browser": "ALL"}});
         let session = browser.post("", json!({"capabilities": {"alwaysMatch": wanted}}));
         browser.session += &format!("/{}", session["sessionId"].as_str().unwrap());
         browser.show_as(1200, "light");
@@ -48,9 +57,20 @@ impl Browser {
     }
 
     pub fn show_as(&self, width: u32, scheme: &str) {
-        let emulate = |name: &str, params: Value| self.post("/goog/cdp/execute", json!({"cmd": format!("Emulation.{name}"), "params": params}));
-        emulate("setDeviceMetricsOverride", json!({"width": width, "height": 800, "deviceScaleFactor": 1, "mobile": false}));
-        emulate("setEmulatedMedia", json!({"features": [{"name": "prefers-color-scheme", "value": scheme}]}));
+        let emulate = |name: &str, params: Value| {
+            self.post(
+                "/goog/cdp/execute",
+                json!({"cmd": format!("Emulation.{name}"), "params": params}),
+            )
+        };
+        emulate(
+            "setDeviceMetricsOverride",
+            json!({"width": width, "height": 800, "deviceScaleFactor": 1, "mobile": false}),
+        );
+        emulate(
+            "setEmulatedMedia",
+            json!({"features": [{"name": "prefers-color-scheme", "value": scheme}]}),
+        );
     }
 
     pub fn open(&self, url: &Url) {
@@ -76,7 +96,10 @@ impl Browser {
     #[track_caller]
     fn element(&self, selector: &str) -> String {
         let found = self.post("/element", json!({"using": "css selector", "value": selector}));
-        format!("/element/{}", found.as_object().unwrap().values().next().unwrap().as_str().unwrap())
+        format!(
+            "/element/{}",
+            found.as_object().unwrap().values().next().unwrap().as_str().unwrap()
+        )
     }
 
     #[track_caller]
@@ -93,7 +116,10 @@ impl Browser {
 
     pub fn press(&self, key: &str) {
         let strokes = ["keyDown", "keyUp"].map(|stroke| json!({"type": stroke, "value": key}));
-        self.post("/actions", json!({"actions": [{"type": "key", "id": "keyboard", "actions": strokes}]}));
+        self.post(
+            "/actions",
+            json!({"actions": [{"type": "key", "id": "keyboard", "actions": strokes}]}),
+        );
     }
 
     /// Presses Tab until the focus is on a match.
@@ -116,7 +142,8 @@ impl Browser {
 
 impl Drop for Browser {
     fn drop(&mut self) {
-        let _ = super::server::RUNTIME.block_on(async { CLIENT.delete(&self.session).send().await });
+        let _ =
+            super::server::RUNTIME.block_on(async { CLIENT.delete(&self.session).send().await });
         let _ = rustix::process::kill_process_group(Pid::from_child(&self.driver), Signal::KILL);
         let _ = self.driver.wait();
     }

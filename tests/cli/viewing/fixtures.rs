@@ -37,13 +37,31 @@ cat "$OUTCOME_LOOP_BOARD"
 echo "SECRET-answer $OUTCOME_LOOP_ROUND"
 "#;
 
-pub const FIX: &[&str] =
-    &["./check.sh", "--agent=command:./fixer", "--grader=exit_code", "--grader=command:./style.sh", "--task=SECRET-task", "--isolation=copy"];
-pub const WRITE: &[&str] = &["run", "agents/writer.yaml", "SECRET-task", "--trust-plugin", "--config=models.yaml", "--isolation=copy"];
+pub const FIX: &[&str] = &[
+    "./check.sh",
+    "--agent=command:./fixer",
+    "--grader=exit_code",
+    "--grader=command:./style.sh",
+    "--task=SECRET-task",
+    "--isolation=copy",
+];
+pub const WRITE: &[&str] = &[
+    "run",
+    "agents/writer.yaml",
+    "SECRET-task",
+    "--trust-plugin",
+    "--config=models.yaml",
+    "--isolation=copy",
+];
 
 /// With `FIX`, round 1 fails and round 2 passes.
 pub fn broken() -> Project {
-    let project = Project::new(&[("check.sh", CHECK), ("style.sh", STYLE), ("fixer", FIXER), ("value.txt", "broken\n")]);
+    let project = Project::new(&[
+        ("check.sh", CHECK),
+        ("style.sh", STYLE),
+        ("fixer", FIXER),
+        ("value.txt", "broken\n"),
+    ]);
     let hold = project.base.join("hold");
     project.with_env("HOLD", hold.display())
 }
@@ -56,7 +74,10 @@ pub fn fixed() -> (Project, String) {
 
 #[track_caller]
 pub fn run_job(project: &Project, arguments: &[&str], code: i32) -> String {
-    project.run(&[arguments, &["--json"]].concat()).exits(code).json()["job"].as_str().unwrap().to_owned()
+    project.run(&[arguments, &["--json"]].concat()).exits(code).json()["job"]
+        .as_str()
+        .unwrap()
+        .to_owned()
 }
 
 /// A job in the background, which is ended if the test fails.
@@ -69,7 +90,9 @@ impl Running {
     pub fn start(project: &Project, arguments: &[&str]) -> Self {
         let jobs = || project.run(&["job", "list", "--status=running", "--json"]).json();
         let mut running = Self { child: Some(project.spawn(arguments)), job: String::new() };
-        wait_until("the job is listed", || jobs()[0].is_object() || running.child.as_mut().unwrap().try_wait().unwrap().is_some());
+        wait_until("the job is listed", || {
+            jobs()[0].is_object() || running.child.as_mut().unwrap().try_wait().unwrap().is_some()
+        });
         match jobs()[0]["job"].as_str() {
             Some(job) => running.job = job.to_owned(),
             None => panic!("the job ended at once:\n{}", running.wait().all()),
@@ -89,7 +112,9 @@ impl Running {
     pub fn waiting(project: &Project) -> Self {
         project.write("models.yaml", project.read("models.yaml") + "quota: {daily_usd: 0}\n");
         let running = Self::start(project, WRITE);
-        wait_until("a call waits", || project.run(&["job", "approvals"]).stdout.contains(&running.job));
+        wait_until("a call waits", || {
+            project.run(&["job", "approvals"]).stdout.contains(&running.job)
+        });
         running
     }
 
@@ -129,7 +154,12 @@ pub fn judged() -> Project {
         "models:\n  judge: {{model: openai/mock-judge, base_url: '{}', price: {{input: 10, output: 20}}}}\n",
         start_judge()
     );
-    let files = [("agents/writer.yaml", agent), ("rubric.md", "SECRET-rubric\n"), ("writer", WRITER), ("models.yaml", &models)];
+    let files = [
+        ("agents/writer.yaml", agent),
+        ("rubric.md", "SECRET-rubric\n"),
+        ("writer", WRITER),
+        ("models.yaml", &models),
+    ];
     Project::new(&files).with_env("OPENAI_API_KEY", "dummy")
 }
 
@@ -137,7 +167,9 @@ fn start_judge() -> String {
     let reply = async |request: String| {
         let verdict = match request.contains("SECRET-answer 2") {
             true => json!({"pass": true, "reasons": ["SECRET-praise"]}),
-            false => json!({"pass": false, "reasons": [format!("SECRET-reason {MARKUP}")], "criterion": "SECRET-criterion"}),
+            false => {
+                json!({"pass": false, "reasons": [format!("SECRET-reason {MARKUP}")], "criterion": "SECRET-criterion"})
+            }
         };
         let completion = json!({
             "id": "1", "object": "chat.completion", "model": "mock-judge",
@@ -148,6 +180,9 @@ fn start_judge() -> String {
     };
     let listener = RUNTIME.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
     let url = format!("http://{}/v1", listener.local_addr().unwrap());
-    RUNTIME.spawn(axum::serve(listener, axum::Router::new().route("/v1/chat/completions", post(reply))).into_future());
+    RUNTIME.spawn(
+        axum::serve(listener, axum::Router::new().route("/v1/chat/completions", post(reply)))
+            .into_future(),
+    );
     url
 }

@@ -16,7 +16,10 @@ fn multiply(project: &Project, total: u32) {
         INSERT INTO jobs (id, started, status, project, agent, findings, summary)
         SELECT 'copy' || n || 'x', started, status, project, agent, findings, json_set(summary, '$.job', 'copy' || n || 'x')
         FROM copies, jobs WHERE number = 1 ORDER BY n";
-    rusqlite::Connection::open(project.base.join("store/store.db")).unwrap().execute(copy, [total]).unwrap();
+    rusqlite::Connection::open(project.base.join("store/store.db"))
+        .unwrap()
+        .execute(copy, [total])
+        .unwrap();
 }
 
 #[test]
@@ -47,7 +50,12 @@ fn filters_pick_by_status_finding_agent_and_project() {
     project.run(&["job", "list", "--status=done"]).exits(2).says("not_met");
 
     let server = Server::start(&project, &[]);
-    for query in ["status=passed&agent=", "finding=outcome_passed", "agent=command", &format!("project={}", project.root.display())] {
+    for query in [
+        "status=passed&agent=",
+        "finding=outcome_passed",
+        "agent=command",
+        &format!("project={}", project.root.display()),
+    ] {
         server.owner.get(&format!("/?{query}")).is(200).has(passed).lacks(failed);
     }
     server.owner.get("/?status=stuck").is(200).has("No job fits");
@@ -82,7 +90,9 @@ fn a_killed_job_is_listed_as_interrupted() {
     let running = Running::held(&project);
     let job = running.job.clone();
     running.kill();
-    crate::support::wait_until("it is seen to be dead", || listed(&project, &["--status=interrupted"]) == [job.as_str()]);
+    crate::support::wait_until("it is seen to be dead", || {
+        listed(&project, &["--status=interrupted"]) == [job.as_str()]
+    });
 }
 
 #[test]
@@ -98,8 +108,14 @@ fn of_ten_thousand_jobs_json_has_all_and_the_table_and_page_say_that_there_are_m
     let (project, _) = fixed();
     multiply(&project, 10_000);
     assert_eq!(listed(&project, &[]).len(), 10_000);
-    assert_eq!(project.run(&["job", "list"]).says("--all lists the rest").stdout.lines().count(), 51);
-    assert_eq!(project.run(&["job", "list", "--all"]).never_says("the rest").stdout.lines().count(), 10_001);
+    assert_eq!(
+        project.run(&["job", "list"]).says("--all lists the rest").stdout.lines().count(),
+        51
+    );
+    assert_eq!(
+        project.run(&["job", "list", "--all"]).never_says("the rest").stdout.lines().count(),
+        10_001
+    );
     let server = Server::start(&project, &[]);
     server.owner.get("/").has("copy9901x").lacks("copy9900x").has("page=2").lacks("Newer");
     server.owner.get("/?page=2").has("copy9900x").lacks("copy9901x").has("Newer");

@@ -25,7 +25,12 @@ fn open_pages_follow_a_job_without_reloading_or_losing_the_readers_place() {
     assert!(browser.text(".figures").contains("2 files"));
     assert_eq!(browser.eval("document.querySelectorAll('.picture .badge.bad').length"), 2);
     assert_eq!(browser.eval("document.querySelectorAll('.picture .badge.good').length"), 2);
-    assert_eq!(browser.eval("window.isFirstLoad && document.activeElement.matches('#step-4 [open] > summary')"), true);
+    assert_eq!(
+        browser.eval(
+            "window.isFirstLoad && document.activeElement.matches('#step-4 [open] > summary')"
+        ),
+        true
+    );
     browser.assert_no_complaints();
 
     drop(server);
@@ -44,7 +49,10 @@ fn raising_the_budget_lets_a_waiting_job_finish() {
     browser.fill("[name=budget]", "2.50");
     browser.press(ENTER);
     browser.wait_for("#outcome", "Outcome: passed in round 2 of 3");
-    assert!(browser.text(".figures").contains("$0.0280") && browser.text(".picture").contains("$0.0140"));
+    assert!(
+        browser.text(".figures").contains("$0.0280")
+            && browser.text(".picture").contains("$0.0140")
+    );
     assert!(browser.text("#answer").contains("SECRET-answer 2"));
     running.wait().exits(0);
     browser.assert_no_complaints();
@@ -100,9 +108,20 @@ fn the_pages_and_the_export_fit_a_phone_and_follow_the_colour_scheme() {
     let (project, _) = fixed();
     project.run(&["job", "export", "last", "-o", "report.html"]).exits(0);
     let (server, browser) = (Server::start(&project, &[]), Browser::start(&project));
-    let paths = ["/", "/approvals", "/jobs/last", "/jobs/last?tab=logs", "/jobs/last?tab=board", "/jobs/last?tab=changes"];
+    let paths = [
+        "/",
+        "/approvals",
+        "/jobs/last",
+        "/jobs/last?tab=logs",
+        "/jobs/last?tab=board",
+        "/jobs/last?tab=changes",
+    ];
     let export = Url::from_file_path(project.root.join("report.html")).unwrap();
-    let colour = |selector: &str| browser.eval(&format!("getComputedStyle(document.querySelector('{selector}')).backgroundColor"));
+    let colour = |selector: &str| {
+        browser.eval(&format!(
+            "getComputedStyle(document.querySelector('{selector}')).backgroundColor"
+        ))
+    };
     for url in paths.map(|path| server.owner.to(path)).into_iter().chain([export]) {
         browser.open(&url);
         let [light, dark] = ["light", "dark"].map(|scheme| {

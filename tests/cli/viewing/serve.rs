@@ -9,8 +9,17 @@ use super::server::{CLIENT, Reply, Server, begin, send};
 use super::watch::verdicts;
 use crate::support::{Project, signal};
 
-const PATHS: [&str; 9] =
-    ["/", "/approvals", "/jobs/last", "/jobs/last/events", "/jobs/last/rounds/1/command.log", "/updates", "/page.css", "/live.js", "/missing"];
+const PATHS: [&str; 9] = [
+    "/",
+    "/approvals",
+    "/jobs/last",
+    "/jobs/last/events",
+    "/jobs/last/rounds/1/command.log",
+    "/updates",
+    "/page.css",
+    "/live.js",
+    "/missing",
+];
 
 #[test]
 fn it_listens_on_loopback_with_new_tokens_and_ends_at_ctrl_c_despite_an_open_stream() {
@@ -33,20 +42,30 @@ fn every_route_needs_a_whole_token() {
     let server = Server::start(&project, &[]);
     let query = server.owner.0.query().unwrap();
     let routes = PATHS.map(|path| (Method::GET, path)).into_iter();
-    for (method, path) in routes.chain([(Method::POST, "/jobs/last/approve"), (Method::POST, "/jobs/last/deny")]) {
+    for (method, path) in
+        routes.chain([(Method::POST, "/jobs/last/approve"), (Method::POST, "/jobs/last/deny")])
+    {
         for wrong in ["", "token=", &query[..query.len() - 1], &format!("{query}0")] {
             let url = server.owner.0.join(&format!("{path}?{wrong}")).unwrap();
             send(CLIENT.request(method.clone(), url)).is(401).lacks(&job);
         }
     }
-    send(CLIENT.get(server.owner.0.join("/").unwrap()).bearer_auth(&query["token=".len()..])).is(200).has(&job);
+    send(CLIENT.get(server.owner.0.join("/").unwrap()).bearer_auth(&query["token=".len()..]))
+        .is(200)
+        .has(&job);
 }
 
 #[test]
 fn a_foreign_host_or_origin_is_refused_even_with_a_token() {
     let (project, _) = fixed();
     let server = Server::start(&project, &[]);
-    let foreign = [("host", "example.test"), ("host", "localhost.example.test:80"), ("origin", "http://example.test"), ("origin", "http://127.0.0.1:1"), ("origin", "null")];
+    let foreign = [
+        ("host", "example.test"),
+        ("host", "localhost.example.test:80"),
+        ("origin", "http://example.test"),
+        ("origin", "http://127.0.0.1:1"),
+        ("origin", "null"),
+    ];
     for (name, value) in foreign {
         for path in PATHS {
             send(server.owner.request(Method::GET, path).header(name, value)).is(403);
@@ -62,7 +81,11 @@ fn the_viewers_pages_never_hold_the_owners_token() {
     let (project, _) = fixed();
     let server = Server::start(&project, &[]);
     for path in ["/", "/approvals", "/jobs/last", "/missing"] {
-        server.viewer.get(path).has(server.viewer.0.query().unwrap()).lacks(server.owner.0.query().unwrap());
+        server
+            .viewer
+            .get(path)
+            .has(server.viewer.0.query().unwrap())
+            .lacks(server.owner.0.query().unwrap());
     }
 }
 
@@ -71,8 +94,19 @@ fn text_from_agents_and_graders_stays_text() {
     let (project, _) = fixed();
     let server = Server::start(&project, &[]);
     for tab in ["trace", "changes", "logs", "board"] {
-        let page = server.owner.get(&format!("/jobs/last?tab={tab}")).is(200).has("onerror").lacks(MARKUP).lacks("\x1b");
-        assert!(page.headers["content-security-policy"].to_str().unwrap().starts_with("default-src 'none';"));
+        let page = server
+            .owner
+            .get(&format!("/jobs/last?tab={tab}"))
+            .is(200)
+            .has("onerror")
+            .lacks(MARKUP)
+            .lacks("\x1b");
+        assert!(
+            page.headers["content-security-policy"]
+                .to_str()
+                .unwrap()
+                .starts_with("default-src 'none';")
+        );
     }
     server.owner.get(&format!("/?agent={MARKUP}")).is(200).has("onerror").lacks(MARKUP);
     server.owner.get(&format!("/jobs/{MARKUP}")).is(404).has("onerror").lacks(MARKUP);

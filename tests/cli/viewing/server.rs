@@ -12,12 +12,14 @@ use url::Url;
 
 use crate::support::Project;
 
-pub static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| Builder::new_multi_thread().worker_threads(1).enable_all().build().unwrap());
+pub static RUNTIME: LazyLock<Runtime> =
+    LazyLock::new(|| Builder::new_multi_thread().worker_threads(1).enable_all().build().unwrap());
 
 pub static CLIENT: LazyLock<Client> = LazyLock::new(|| {
     // Another test may have installed it.
     let _ = rustls::crypto::ring::default_provider().install_default();
-    let client = Client::builder().no_proxy().pool_max_idle_per_host(0).timeout(Duration::from_secs(180));
+    let client =
+        Client::builder().no_proxy().pool_max_idle_per_host(0).timeout(Duration::from_secs(180));
     client.redirect(reqwest::redirect::Policy::none()).build().unwrap()
 });
 
@@ -32,7 +34,9 @@ impl Server {
         let mut child = project.spawn(&[&["serve", "--port=0"], flags].concat());
         let mut lines = BufReader::new(child.stdout.take().unwrap()).lines();
         let [owner, viewer] = ["Owner:", "Viewer:"].map(|label| {
-            Link(lines.next().unwrap().unwrap().strip_prefix(label).unwrap().trim().parse().unwrap())
+            Link(
+                lines.next().unwrap().unwrap().strip_prefix(label).unwrap().trim().parse().unwrap(),
+            )
         });
         Self { child, owner, viewer }
     }
@@ -64,7 +68,9 @@ impl Link {
     }
 
     pub fn form(&self, path: &str, fields: &'static str) -> RequestBuilder {
-        self.request(Method::POST, path).header("content-type", "application/x-www-form-urlencoded").body(fields)
+        self.request(Method::POST, path)
+            .header("content-type", "application/x-www-form-urlencoded")
+            .body(fields)
     }
 }
 

@@ -14,7 +14,10 @@ pub fn verdicts(events: &[Value]) -> Value {
 }
 
 /// Calls `at_first_verdict` while the watch goes on. Returns its events and its exit code.
-fn watch(project: &Project, at_first_verdict: impl FnOnce(&std::process::Child)) -> (Vec<Value>, i32) {
+fn watch(
+    project: &Project,
+    at_first_verdict: impl FnOnce(&std::process::Child),
+) -> (Vec<Value>, i32) {
     let mut watcher = project.spawn(&["job", "watch", "last", "--stream"]);
     let mut action = Some(at_first_verdict);
     let mut events = Vec::new();
@@ -34,7 +37,10 @@ fn a_watch_follows_a_running_job_with_one_verdict_per_round() {
     let running = Running::held(&project);
     let (events, code) = watch(&project, |_| drop(running.release(&project).exits(0)));
     assert_eq!((verdicts(&events), code), (json!([[1, "fail"], [2, "pass"]]), 0));
-    assert_eq!(events.last().unwrap()["result"], project.run(&["job", "get", "last", "--json"]).json());
+    assert_eq!(
+        events.last().unwrap()["result"],
+        project.run(&["job", "get", "last", "--json"]).json()
+    );
 }
 
 #[test]
