@@ -28,6 +28,10 @@ pub struct Round {
     /// The reports that graders declared, as the command left them.
     pub reports: Changeset,
     pub command: Option<CommandRecord>,
+    /// The start and end of what the command, or a set-up that failed, printed.
+    pub output: String,
+    /// The graders could see derived files, which are not stored.
+    pub had_derived_files: bool,
     pub verdicts: Vec<Verdict>,
     /// Each grader's `details` so far, by its name.
     pub details: BTreeMap<String, String>,
@@ -48,6 +52,15 @@ impl Round {
 
     pub fn failures(&self) -> impl Iterator<Item = &Verdict> {
         self.verdicts.iter().filter(|verdict| verdict.result != Outcome::Pass)
+    }
+
+    /// The graders' reasons, after the output if the command or set-up failed.
+    pub fn failure_text(&self) -> String {
+        let ran_well = self.command.as_ref().is_some_and(|command| command.exit_code == 0);
+        let output = Some(self.output.trim()).filter(|output| !ran_well && !output.is_empty());
+        let reasons = self.failures().flat_map(|verdict| &verdict.reasons).map(String::as_str);
+        let new_reasons = reasons.filter(|reason| output.is_none_or(|seen| !seen.contains(reason)));
+        output.into_iter().chain(new_reasons).collect::<Vec<_>>().join("\n")
     }
 
     pub fn reasons(&self) -> Vec<String> {

@@ -5,7 +5,7 @@ use std::ops::AddAssign;
 
 use serde::{Deserialize, Serialize};
 
-use super::{FileStat, Round, Verdict};
+use super::{FileStat, Outcome, Round, Verdict};
 
 /// How a job ended, or that it is still running.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -189,6 +189,8 @@ pub struct Summary {
     pub max_rounds: Option<u32>,
     pub started: String,
     pub duration_ms: u64,
+    /// What the user can do now.
+    pub next_steps: Vec<String>,
     /// The job of which this one is a candidate.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub parent: Option<String>,
@@ -205,7 +207,16 @@ impl Summary {
         self.parent.as_deref().unwrap_or(&self.job)
     }
 
+    /// Returns whether it is new, and among the first `most` with its code.
+    pub fn add_finding(&mut self, finding: &Finding, most: usize) -> bool {
+        let alike = self.findings.iter().filter(|known| known.code == finding.code).count();
+        let is_added = alike < most && !self.findings.contains(finding);
+        self.findings.extend(is_added.then(|| finding.clone()));
+        is_added
+    }
+
     pub fn hide_content(&mut self) {
+        self.next_steps.clear();
         if self.status != Status::Paused {
             self.reason.clone_from(&self.cause);
         }
@@ -229,11 +240,26 @@ pub struct JobResult {
     pub changes: Vec<FileStat>,
     /// Ignored files that the command wrote.
     pub kept: Vec<String>,
+    /// Each failed round in one line.
+    pub failures: Vec<Failure>,
+    /// The start and end of the latest failure's output and reasons, unless a later round passed.
+    pub last_failure: Option<String>,
+    /// With `--agent caller`, what the caller is asked to do.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub prompt: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Failure {
+    pub round: u32,
+    pub summary: String,
 }
 
 impl JobResult {
     pub fn assemble(summary: Summary, rounds: &[Round]) -> Self {
         let last = rounds.last();
+        let last_decided = rounds.iter().rfind(|round| round.is_decided());
+        let failed = rounds.iter().filter(|round| round.result == Some(Outcome::Fail));
         let kept = last.iter().flat_map(|round| round.kept.files());
         Self {
             answer: rounds
@@ -244,6 +270,13 @@ impl JobResult {
             verdicts: rounds.iter().flat_map(|round| round.verdicts.clone()).collect(),
             changes: last.map(|round| round.diffstat.clone()).unwrap_or_default(),
             kept: kept.map(|(path, _)| path.to_string()).collect(),
+            failures: failed
+                .map(|round| Failure { round: round.number, summary: round.headline.clone() })
+                .collect(),
+            last_failure: last_decided
+                .filter(|round| round.result == Some(Outcome::Fail))
+                .map(|round| crate::text::excerpt(&round.failure_text(), 2000)),
+            prompt: None,
             summary,
         }
     }
@@ -254,5 +287,7 @@ impl JobResult {
         self.verdicts.iter_mut().for_each(Verdict::hide_content);
         self.changes.clear();
         self.kept.clear();
+        self.failures.clear();
+        (self.last_failure, self.prompt) = (None, None);
     }
 }

@@ -112,7 +112,7 @@ impl AgentSpec {
     }
 
     /// The agent of a command job.
-    pub(super) fn of_job(layers: &Layers) -> Result<Self> {
+    pub fn of_job(layers: &Layers) -> Result<Self> {
         let default =
             || Cli::ALL.into_iter().find(|cli| cli.is_installed()).map_or("none", Cli::name);
         let choice = layers.pick(|settings| settings.agent.as_deref()).unwrap_or_else(default);

@@ -78,6 +78,17 @@ pub struct Quota {
 }
 
 impl JobSpec {
+    /// The agents and judges whose cost won't be known.
+    pub fn unpriced(&self) -> Vec<&str> {
+        let graders = self.checks.graders.iter().filter(|grader| match &grader.kind {
+            GraderKind::Judge { model, .. } => model.price.is_none(),
+            GraderKind::Codex(agent) | GraderKind::Reviewer(agent) => !agent.is_priced(),
+            _ => false,
+        });
+        let agent = Some(&*self.agent.name).filter(|_| !self.agent.is_priced());
+        agent.into_iter().chain(graders.map(|grader| &*grader.name)).collect()
+    }
+
     /// Every file that is loaded from the store rather than from where it came.
     pub fn pinned_files(&mut self) -> Vec<&mut PinnedFile> {
         let mut files = self.checks.pinned_files();

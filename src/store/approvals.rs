@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::Store;
 use crate::clock;
 use crate::halt::Halt;
-use crate::record::{Status, dollars};
+use crate::record::dollars;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Approval {
@@ -102,17 +102,6 @@ impl Store {
                 "UPDATE approvals SET state = ? WHERE number = ?",
                 params![state, approval.id],
             )?;
-        }
-        // A running job ends itself when it sees the denial; a paused one has no process.
-        for mut member in family {
-            if decision == Decision::Deny && member.status == Status::Paused {
-                member.status = Status::NotMet;
-                member.cause = Some("denied".into());
-                member.reason = Some("the call that a quota refused was denied".into());
-                member.error =
-                    member.reason.as_ref().map(|reason| format!("OutcomeNotMet: {reason}"));
-                self.save_summary(&member)?;
-            }
         }
         Ok(())
     }

@@ -131,7 +131,14 @@ impl Store {
     pub fn result(&self, job: &str) -> Result<JobResult> {
         let summary = self.summary(job)?;
         let rounds = self.rounds(Self::worker(&summary))?;
-        Ok(JobResult::assemble(summary, &rounds))
+        Ok(self.assemble(summary, &rounds))
+    }
+
+    pub fn assemble(&self, summary: Summary, rounds: &[Round]) -> JobResult {
+        let asked = rounds.last().filter(|_| summary.cause.as_deref() == Some("caller"));
+        let file = asked.map(|round| self.round_dir(&summary.job, round.number).join("prompt.md"));
+        let prompt = file.and_then(|file| std::fs::read_to_string(file).ok());
+        JobResult { prompt, ..JobResult::assemble(summary, rounds) }
     }
 
     pub fn candidates(&self, job: &str) -> Result<Vec<Summary>> {

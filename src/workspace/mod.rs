@@ -148,6 +148,16 @@ impl Workspace {
         files.map(|(path, _)| path)
     }
 
+    /// Whether it holds derived files other than declared reports.
+    pub fn has_derived_files(&self) -> bool {
+        let reports = &self.baseline.facts.rules.reports;
+        let is_derived = |(path, entry): (_, &Entry)| {
+            entry.class.is_derived() && !entry.stat.is_folder() && !reports.contains(path)
+        };
+        // In place, derived folders aren't looked into.
+        self.in_place() || self.index.iter().any(is_derived)
+    }
+
     pub fn is_derived(&mut self, path: &Path) -> bool {
         let path = RelPath::new(path);
         self.class_of(&path, false).is_derived()

@@ -1,0 +1,82 @@
+//! Brings a round's work into the user's checkout.
+
+use std::path::Path;
+
+use anyhow::Result;
+
+use super::journal::Journal;
+use super::plan::Plan;
+use crate::process::Isolation;
+use crate::record::{Changeset, Finding, Outcome, Round, Status, Step, StepKind};
+use crate::spec::JobSpec;
+use crate::store::Store;
+use crate::workspace::{Baseline, apply};
+use crate::{clock, text};
+
+/// What `job apply` did.
+pub struct Delivery {
+    /// How many paths it changed. Those that already were as they should be don't count.
+    pub changed: usize,
+    pub warning: Option<Finding>,
+}
+
+pub(super) fn after_pass(journal: &Journal, spec: &JobSpec, baseline: &Baseline, round: &Round) -> Result<()> {
+    if spec.isolation == Isolation::InPlace {
+        journal.update(|summary| summary.applied = true);
+        return Ok(());
+    }
+    if let Some(warning) = drift(baseline, &round.changeset) {
+        journal.add_finding(warning);
+    }
+    if !spec.apply {
+        return Ok(());
+    }
+    if !round.changeset.is_empty() {
+        let start = journal.start_step(StepKind::Apply, "apply");
+        let applied = apply::apply(&spec.project, &round.changeset, &journal.store.blobs);
+        let status = match applied {
+            Ok(_) => text::count(round.changeset.files().count(), "file"),
+            Err(_) => "conflict".into(),
+        };
+        let duration_ms = clock::elapsed_ms(start);
+        journal.step(Step { duration_ms, ..Step::new(StepKind::Apply, "apply", status) });
+        applied?;
+    }
+    journal.update(|summary| summary.applied = true);
+    Ok(())
+}
+
+fn drift(baseline: &Baseline, changeset: &Changeset) -> Option<Finding> {
+    let what = match baseline.drift(changeset) {
+        Ok(paths) if paths.is_empty() => return None,
+        Ok(paths) => format!("has changed since the job began ({})", text::list_some(paths, 5)),
+        Err(error) => format!("may have changed since the job began ({error:#})"),
+    };
+    let message = format!("your checkout {what}, and that mix was not graded; run the checks again");
+    Some(Finding::warning("checkout_changed", message))
+}
+
+/// Applies any round of a job that isn't running; with `derived`, its kept outputs too.
+pub fn apply(store: &Store, job: &str, round: &Round, derived: bool) -> Result<Delivery> {
+    let _lock = store.lock(job)?;
+    let (mut summary, plan) = (store.summary(job)?, store.plan::<Plan>(job)?);
+    let mut changeset = round.changeset.clone();
+    if derived {
+        changeset.0.extend(round.kept.0.clone());
+    }
+    let warning = plan.load_baseline(store).ok().and_then(|baseline| drift(&baseline, &changeset));
+    let changed = apply::apply(Path::new(&summary.project), &changeset, &store.blobs)?;
+    if round.number >= summary.rounds {
+        summary.applied = true;
+        summary.next_steps.clear();
+        if let Some(warning) = &warning {
+            summary.add_finding(warning, 1);
+        }
+        let only_lacked_this = matches!(summary.status, Status::Conflict | Status::Interrupted | Status::Running);
+        if round.result == Some(Outcome::Pass) && only_lacked_this {
+            (summary.status, summary.error) = (Status::Passed, None);
+        }
+        store.save_summary(&summary)?;
+    }
+    Ok(Delivery { changed, warning })
+}

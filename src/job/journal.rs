@@ -1,0 +1,244 @@
+//! A running job's account: its summary, events, spend and time.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+
+use super::board::Readers;
+use super::quota;
+use crate::clock::{self, Deadline, TimeLimit};
+use crate::overseer::Overseer;
+use crate::process::secrets;
+use crate::record::{Event, EventKind, Finding, Status, Step, StepKind, Summary, Usage};
+use crate::spec::{JobSpec, Quota};
+use crate::store::Store;
+
+const MAX_FINDINGS_OF_A_KIND: usize = 10;
+const MAX_OUTPUT_LINES_A_SECOND: u32 = 50;
+const COUNTER_PAUSE: Duration = Duration::from_secs(1);
+
+/// Asks a yes-or-no question.
+pub type Confirm<'a> = &'a (dyn Fn(&str) -> bool + Sync);
+
+/// Whoever started the job.
+#[derive(Clone, Copy)]
+pub struct Audience<'a> {
+    pub on_event: &'a (dyn Fn(&Event) + Sync),
+    /// None where nobody is there to answer.
+    pub confirm: Option<Confirm<'a>>,
+}
+
+pub struct Journal<'a> {
+    pub id: String,
+    pub store: &'a Store,
+    pub audience: Audience<'a>,
+    pub quota: Quota,
+    pub board_readers: Readers,
+    parent: Option<&'a Journal<'a>>,
+    timeout: TimeLimit,
+    state: Mutex<State>,
+}
+
+struct State {
+    summary: Summary,
+    round: u32,
+    /// The calls since the last agent or grader step.
+    step_usage: Usage,
+    /// `summary.duration_ms` counts up to here.
+    clocked: Instant,
+    /// Calls that wait for a decision. Meanwhile the job's time stands still.
+    waiting: u32,
+    output_second: (Instant, u32),
+}
+
+impl<'a> Journal<'a> {
+    pub fn new(store: &'a Store, audience: Audience<'a>, summary: Summary, spec: &JobSpec) -> Self {
+        let now = Instant::now();
+        Self {
+            id: summary.job.clone(),
+            store,
+            audience,
+            quota: spec.quota,
+            board_readers: Readers::default(),
+            parent: None,
+            timeout: spec.limits.timeout,
+            state: Mutex::new(State {
+                summary,
+                round: 0,
+                step_usage: Usage::default(),
+                clocked: now,
+                waiting: 0,
+                output_second: (now, 0),
+            }),
+        }
+    }
+
+    /// Sets a stored job running again.
+    pub fn reopen(
+        store: &'a Store,
+        audience: Audience<'a>,
+        mut summary: Summary,
+        spec: &JobSpec,
+    ) -> Result<Self> {
+        summary.status = Status::Running;
+        (summary.reason, summary.error, summary.cause) = (None, None, None);
+        (summary.max_rounds, summary.agent) = (spec.limits.max_rounds, spec.agent.name.clone());
+        summary.next_steps.clear();
+        summary.findings.retain(|finding| !finding.code.starts_with("outcome_"));
+        store.close_approvals(&summary.job)?;
+        store.save_summary(&summary)?;
+        Ok(Self::new(store, audience, summary, spec))
+    }
+
+    /// Makes it a candidate, which shares its parent's time, budget and board.
+    pub fn under(self, parent: &'a Self) -> Self {
+        Self { parent: Some(parent), ..self }
+    }
+
+    pub fn root(&self) -> &Self {
+        self.parent.unwrap_or(self)
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        let mut state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
+        let elapsed = clock::elapsed_ms(state.clocked);
+        state.clocked += Duration::from_millis(elapsed);
+        state.summary.duration_ms += if state.waiting == 0 { elapsed } else { 0 };
+        state
+    }
+
+    pub fn summary(&self) -> Summary {
+        self.state().summary.clone()
+    }
+
+    pub fn update(&self, change: impl FnOnce(&mut Summary)) {
+        change(&mut self.state().summary);
+    }
+
+    pub fn save(&self) -> Result<()> {
+        self.store.save_summary(&self.state().summary)
+    }
+
+    /// What the whole tree has spent, as far as prices are known.
+    pub fn spent(&self) -> f64 {
+        self.root().state().summary.usage.known_cost_usd
+    }
+
+    pub fn off_the_clock<T>(&self, wait: impl FnOnce() -> T) -> T {
+        self.root().state().waiting += 1;
+        let waited = wait();
+        self.root().state().waiting -= 1;
+        waited
+    }
+
+    pub fn emit(&self, kind: EventKind) {
+        let event = Event { kind, job: self.id.clone(), at: clock::now_ms() };
+        if !matches!(event.kind, EventKind::Progress { .. }) {
+            // Only the trace is lost. A store that can't take a round ends the job there.
+            let _ = self.store.add_event(&self.root().id, &event);
+        }
+        (self.audience.on_event)(&event);
+    }
+
+    pub fn start_round(&self, round: u32) {
+        self.state().round = round;
+        self.emit(EventKind::RoundStarted { round });
+    }
+
+    pub fn start_step(&self, kind: StepKind, name: &str) -> Instant {
+        self.emit(EventKind::StepStarted { round: self.round(), kind, name: name.to_owned() });
+        Instant::now()
+    }
+
+    /// Records a finished step, and returns what its calls used.
+    pub fn step(&self, step: Step) -> Usage {
+        let used = std::mem::take(&mut self.state().step_usage);
+        let usage = (used.calls > 0).then_some(used);
+        self.emit(EventKind::Step(Step { round: self.round(), usage, ..step }));
+        used
+    }
+
+    pub fn add_finding(&self, mut finding: Finding) {
+        finding.message = secrets::masked(&finding.message);
+        if self.state().summary.add_finding(&finding, MAX_FINDINGS_OF_A_KIND) {
+            self.emit(EventKind::Finding(finding));
+        }
+    }
+
+    /// Reports how many files are done, once a second, and not at all if it is quick.
+    pub fn counter(&self, doing: &'static str) -> impl Fn(usize, usize) + Sync {
+        let shown = Mutex::new(Instant::now());
+        move |done, total| {
+            if let Ok(mut shown) = shown.try_lock()
+                && shown.elapsed() >= COUNTER_PAUSE
+            {
+                *shown = Instant::now();
+                self.progress(&format!("{doing}: {done} of {total} files"));
+            }
+        }
+    }
+}
+
+impl Overseer for Journal<'_> {
+    fn job(&self) -> &str {
+        &self.id
+    }
+
+    fn round(&self) -> u32 {
+        self.state().round
+    }
+
+    fn deadline(&self) -> Deadline {
+        let used = Duration::from_millis(self.root().state().summary.duration_ms);
+        TimeLimit(self.timeout.0.map(|limit| limit.saturating_sub(used))).start()
+    }
+
+    fn progress(&self, text: &str) {
+        self.emit(EventKind::Progress { text: text.to_owned(), output: false });
+    }
+
+    fn output(&self, line: &str) {
+        let mut state = self.state();
+        if state.output_second.0.elapsed() >= Duration::from_secs(1) {
+            state.output_second = (Instant::now(), 0);
+        }
+        state.output_second.1 += 1;
+        if state.output_second.1 <= MAX_OUTPUT_LINES_A_SECOND {
+            drop(state);
+            self.emit(EventKind::Progress { text: secrets::masked(line), output: true });
+        }
+    }
+
+    fn note(&self, finding: Finding) {
+        self.add_finding(finding);
+    }
+
+    fn before_call(&self) -> Result<()> {
+        while let Some(refusal) = quota::daily_refusal(self.store, self.quota.daily_usd)? {
+            quota::ask(self, &refusal, self.quota.daily_usd)?;
+        }
+        Ok(())
+    }
+
+    fn quota_refused(&self, message: &str) -> Result<()> {
+        quota::ask(self, &secrets::masked(message), None)
+    }
+
+    fn record_call(&self, call: Step) -> Result<()> {
+        let used = call.usage.unwrap_or_default();
+        self.state().step_usage += used;
+        self.emit(EventKind::Step(Step { round: self.round(), ..call }));
+        for journal in [self].into_iter().chain(self.parent) {
+            journal.update(|summary| summary.usage += used);
+            journal.save()?;
+        }
+        self.store.add_spend(used.known_cost_usd)
+    }
+
+    fn board_file(&self, folder: &Path, with_content: bool) -> Result<PathBuf> {
+        let root = self.root();
+        root.board_readers.add(self.store, &root.id, folder, with_content)
+    }
+}

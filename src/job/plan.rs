@@ -1,0 +1,93 @@
+//! All that is fixed at a job's start. It is stored, and a resumed job runs from it.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::time::Instant;
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+use super::journal::Journal;
+use super::tools::Tools;
+use super::{pins, site};
+use crate::digest::Digest;
+use crate::process::Isolation;
+use crate::record::{Step, StepKind, Summary};
+use crate::spec::JobSpec;
+use crate::store::Store;
+use crate::workspace::Baseline;
+use crate::{clock, dirs, text};
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Plan {
+    pub spec: JobSpec,
+    /// The folder that work directories are copied from.
+    pub origin: PathBuf,
+    pub baseline: Digest,
+    pub pin: Digest,
+    /// What the pin covers, by name.
+    pub manifest: BTreeMap<String, Digest>,
+    pub tools: Tools,
+    pub started_ms: u64,
+    #[serde(skip)]
+    pinning_ms: u64,
+}
+
+impl Plan {
+    pub fn pin(mut spec: JobSpec, journal: &Journal) -> Result<(Self, Baseline)> {
+        let (start, store) = (Instant::now(), journal.store);
+        let origin = match spec.empty_directory {
+            true => dirs::create(&store.job_dir(&journal.id).join("empty"))?,
+            false => spec.project.clone(),
+        };
+        let baseline = Baseline::capture(
+            &origin,
+            &spec.rules,
+            &site::private_folders(store)?,
+            spec.isolation == Isolation::InPlace,
+            &store.blobs,
+            &journal.counter("saving the project's start"),
+        )?;
+        let manifest = pins::save(&mut spec, &baseline, &store.blobs)?;
+        let plan = Self {
+            tools: Tools::find(&spec, &origin, &origin, &mut Default::default())?,
+            spec,
+            origin,
+            baseline: baseline.save()?,
+            pin: Digest::of_json(&(&manifest, baseline.pins())),
+            manifest,
+            started_ms: clock::now_ms(),
+            pinning_ms: clock::elapsed_ms(start),
+        };
+        Ok((plan, baseline))
+    }
+
+    pub fn load_baseline(&self, store: &Store) -> Result<Baseline> {
+        Baseline::load(self.baseline, &self.origin, &site::private_folders(store)?, &store.blobs)
+    }
+
+    /// The first line of the trace.
+    pub fn step(&self) -> Step {
+        Step {
+            duration_ms: self.pinning_ms,
+            reasons: self.manifest.iter().map(|(name, digest)| format!("{digest} {name}")).collect(),
+            ..Step::new(StepKind::Pin, "outcome check pinned", self.pin.to_string())
+        }
+    }
+}
+
+/// A new job's entry in the list.
+pub fn summary(id: &str, spec: &JobSpec) -> Summary {
+    Summary {
+        job: id.to_owned(),
+        isolation: spec.isolation.to_string(),
+        project: spec.project.display().to_string(),
+        command: spec.command.clone(),
+        task: spec.task.as_deref().map(|task| text::excerpt(task, 2000)),
+        agent: spec.agent.name.clone(),
+        graders: spec.checks.graders.iter().map(|grader| grader.name.clone()).collect(),
+        max_rounds: spec.limits.max_rounds,
+        started: clock::timestamp(clock::now_ms()),
+        ..Summary::default()
+    }
+}

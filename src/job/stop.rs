@@ -1,0 +1,88 @@
+//! After a failed round: whether the job goes on.
+
+use anyhow::Result;
+
+use super::journal::Journal;
+use crate::halt::Halt;
+use crate::overseer::Overseer;
+use crate::process::Isolation;
+use crate::record::{Round, Verdict, dollars};
+use crate::spec::{AgentKind, JobSpec};
+use crate::text;
+
+/// How far back one repeat counts, and how many occurrences count from anywhere.
+const WINDOW: usize = 3;
+
+pub fn check_stuck(spec: &JobSpec, rounds: &[Round]) -> Result<()> {
+    // In an answer job, `max_rounds` rules.
+    match rounds.split_last().filter(|_| spec.command.is_some()) {
+        Some((last, earlier)) => pattern(spec, last, earlier).map_or(Ok(()), |p| Err(Halt::stuck(p))),
+        None => Ok(()),
+    }
+}
+
+fn pattern(spec: &JobSpec, last: &Round, earlier: &[Round]) -> Option<String> {
+    let numbers = |rounds: &[&Round]| {
+        let numbers: Vec<_> = rounds.iter().map(|round| round.number.to_string()).collect();
+        format!("iterations {} and {}", numbers.join(", "), last.number)
+    };
+    let same: Vec<_> = earlier.iter().filter(|round| round.fingerprint == last.fingerprint).collect();
+    let is_recent = same.last().is_some_and(|round| (last.number - round.number) as usize <= WINDOW);
+    if is_recent || same.len() + 1 >= WINDOW {
+        return Some(format!("{} failed in the same way: {}", numbers(&same), last.headline));
+    }
+    let may_fix_the_machine = spec.isolation == Isolation::InPlace || !spec.writable.is_empty();
+    let same: Vec<_> = earlier.iter().filter(|round| round.changeset == last.changeset).collect();
+    if !may_fix_the_machine && same.len() + 1 >= WINDOW {
+        return Some(format!("{} failed with the same source files", numbers(&same)));
+    }
+    let before: Vec<_> = earlier.last_chunk::<{ WINDOW - 1 }>()?.iter().collect();
+    let mut models = spec.checks.graders.iter().filter(|grader| grader.uses_model());
+    models.find_map(|grader| {
+        let failure = |round: &Round| round.failures().find(|v| v.grader == grader.name).cloned();
+        let verdicts: Vec<_> = before.iter().copied().map(failure).collect::<Option<_>>()?;
+        let fault = same_fault(&failure(last)?, &verdicts)?;
+        Some(format!("in {}, {} found fault with {fault}", numbers(&before), grader.name))
+    })
+}
+
+/// A model's wording varies, so its criterion and files are compared instead.
+fn same_fault(last: &Verdict, earlier: &[Verdict]) -> Option<String> {
+    let criterion = |verdict: &Verdict| Some(verdict.criterion.as_ref()?.trim().to_lowercase());
+    let files = |verdict: &Verdict| verdict.files.iter().cloned().collect::<std::collections::BTreeSet<_>>();
+    if let Some(name) = criterion(last).filter(|name| !name.is_empty())
+        && earlier.iter().all(|verdict| criterion(verdict).as_ref() == Some(&name))
+    {
+        return Some(format!("the same criterion: {}", text::one_line(&name, 200)));
+    }
+    let same_files = !last.files.is_empty() && earlier.iter().all(|v| files(v) == files(last));
+    same_files.then(|| format!("the same files: {}", text::list_some(files(last), 5)))
+}
+
+pub fn check_limits(journal: &Journal, spec: &JobSpec, last: &Round) -> Result<()> {
+    let failure = &last.headline;
+    if matches!(spec.agent.kind, AgentKind::None) {
+        return Err(Halt::not_met(
+            "no_agent",
+            format!("the checks failed ({failure}), and there is no agent to fix that; name one with --agent"),
+        ));
+    }
+    if let Some(most) = spec.limits.max_rounds.filter(|most| last.number >= *most) {
+        let rounds = text::count(most, "round");
+        return Err(Halt::not_met("rounds", format!("no pass in {rounds}: {failure}")));
+    }
+    if let Some(budget) = spec.limits.budget.filter(|budget| journal.spent() >= *budget) {
+        let (budget, spent) = (dollars(budget), dollars(journal.spent()));
+        let message = format!("the budget of {budget} ran out, with {spent} spent: {failure}");
+        return Err(Halt::not_met("budget", message));
+    }
+    check_time(journal, spec)
+}
+
+pub fn check_time(journal: &Journal, spec: &JobSpec) -> Result<()> {
+    if journal.deadline().has_passed() {
+        let message = format!("the job's time ran out (--timeout {})", spec.limits.timeout);
+        return Err(Halt::not_met("timeout", message));
+    }
+    Ok(())
+}

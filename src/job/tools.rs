@@ -1,0 +1,108 @@
+//! The programs that a job's checks run, and their configuration outside the project. Swapping
+//! one would fake a pass without touching any check.
+
+use std::collections::BTreeMap;
+use std::env;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+use super::pins::Hashes;
+use crate::digest::Digest;
+use crate::halt::Halt;
+use crate::process::Isolation;
+use crate::spec::{GraderKind, JobSpec};
+use crate::workspace::Workspace;
+use crate::{agent, dirs};
+
+/// By the name in the command, or a file's path. None for what does not exist.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Tools(BTreeMap<String, Option<Tool>>);
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+struct Tool {
+    path: PathBuf,
+    /// None inside a copy of the project, which repair looks after.
+    digest: Option<Digest>,
+}
+
+impl Tools {
+    /// Looks as a child would, for which the folder `project` holds what `work` does.
+    pub fn find(spec: &JobSpec, project: &Path, work: &Path, hashes: &mut Hashes) -> Result<Self> {
+        let here = project.join(&spec.subdirectory);
+        let search_path = env::var_os("PATH").unwrap_or_default();
+        let folders: Vec<_> =
+            env::split_paths(&search_path).map(|folder| dirs::resolve(&here, folder)).collect();
+        let mut look = |path: PathBuf, must_run: bool| {
+            let inside = path.strip_prefix(project).ok();
+            if let Some(inside) = inside.filter(|_| spec.isolation != Isolation::InPlace) {
+                let stands = work.join(inside).symlink_metadata().is_ok_and(|file| !file.is_dir());
+                return stands.then_some(Tool { path, digest: None });
+            }
+            let file = path.metadata().ok().filter(|file| file.is_file())?;
+            let counts = !must_run || file.permissions().mode() & 0o111 != 0;
+            counts.then(|| Tool { digest: hashes.of(&path), path })
+        };
+        let mut tools = BTreeMap::new();
+        for name in &spec.programs {
+            let found = folders.iter().find_map(|folder| look(folder.join(name), true));
+            tools.insert(name.clone(), found);
+        }
+        let instructions = spec.checks.graders.iter().flat_map(|grader| match &grader.kind {
+            GraderKind::Codex(reviewer) | GraderKind::Reviewer(reviewer) => {
+                agent::home_instruction_files(reviewer)
+            }
+            _ => Vec::new(),
+        });
+        for file in spec.outside_files.iter().cloned().chain(instructions) {
+            tools.insert(file.display().to_string(), look(file, false));
+        }
+        Ok(Self(tools))
+    }
+
+    pub fn paths(&self) -> impl Iterator<Item = PathBuf> {
+        self.0.values().flatten().map(|tool| tool.path.clone())
+    }
+
+    pub fn verify(
+        &self,
+        spec: &JobSpec,
+        workspace: &mut Workspace,
+        hashes: &mut Hashes,
+    ) -> Result<()> {
+        let layout = workspace.layout.clone();
+        let found = Self::find(spec, &layout.project, &layout.work, hashes)?;
+        // Some(whether it is derived), for a tool inside the project.
+        let mut derived = |tool: &Tool| {
+            tool.path.strip_prefix(&layout.project).ok().map(|path| workspace.is_derived(path))
+        };
+        for (name, was) in &self.0 {
+            let what = match (was, found.0.get(name).unwrap_or(&None)) {
+                (None, None) => continue,
+                (Some(was), Some(now)) if was == now => continue,
+                // The project's own program is there to be fixed.
+                (Some(was), Some(now)) if was.path == now.path && derived(now) == Some(false) => {
+                    continue;
+                }
+                (Some(was), None) if derived(was).is_some() => continue,
+                // Set-up or a build made it: an agent's own derived files are undone.
+                (None, Some(now)) if derived(now) == Some(true) => continue,
+                (None, Some(now)) => format!("did not exist, and now is {}", now.path.display()),
+                (Some(was), None) => format!("is gone from {}", was.path.display()),
+                (Some(was), Some(now)) if was.path == now.path => {
+                    format!("has other content at {}", now.path.display())
+                }
+                (Some(was), Some(now)) => {
+                    format!("was {}, and now is {}", was.path.display(), now.path.display())
+                }
+            };
+            return Err(Halt::tampered(format!(
+                "`{name}`, which the checks rely on, {what}. Put it back as it was and resume the \
+                 job or, if the change is yours, start a new one"
+            )));
+        }
+        Ok(())
+    }
+}
