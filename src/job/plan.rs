@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Instant;
 
 use anyhow::Result;
@@ -11,11 +12,12 @@ use super::journal::Journal;
 use super::tools::Tools;
 use super::{pins, site};
 use crate::digest::Digest;
-use crate::process::Isolation;
-use crate::record::{Step, StepKind, Summary};
-use crate::spec::JobSpec;
-use crate::store::Store;
-use crate::workspace::Baseline;
+use crate::grader::{CommandRun, Start, Submission};
+use crate::process::{Captured, Isolation};
+use crate::record::{Round, Step, StepKind, Summary};
+use crate::spec::{GraderKind, JobSpec};
+use crate::store::{Blobs, Store};
+use crate::workspace::{Baseline, Workspace};
 use crate::{clock, dirs, text};
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -64,6 +66,30 @@ impl Plan {
 
     pub fn load_baseline(&self, store: &Store) -> Result<Baseline> {
         Baseline::load(self.baseline, &self.origin, &site::private_folders(store)?, &store.blobs)
+    }
+
+    /// A round's work as graders get it, from a work directory that holds it.
+    pub fn submission(&self, round: &Round, command: Option<Arc<CommandRun>>, workspace: &Workspace, blobs: &Blobs) -> Submission {
+        let spec = &self.spec;
+        let mut kinds = spec.checks.graders.iter().map(|grader| &grader.kind);
+        let lists_files = kinds.any(|kind| matches!(kind, GraderKind::Judge { read_files: true, .. } | GraderKind::Reviewer(_)));
+        let answer = || Arc::new(Captured::of(round.answer.as_deref().unwrap_or_default().as_bytes()));
+        Submission {
+            task: spec.task.as_deref().unwrap_or_default().into(),
+            answer: command.as_ref().map_or_else(answer, |run| run.stdout.clone()),
+            rubric: spec.checks.rubric.as_deref().unwrap_or_default().into(),
+            command,
+            root: Some(workspace.layout.work.clone()),
+            subdirectory: spec.subdirectory.clone(),
+            start: Start::Job {
+                baseline: workspace.baseline.clone(),
+                changeset: Arc::new(round.changeset.clone()),
+                blobs: blobs.clone(),
+                sources: if lists_files { workspace.source_files().cloned().collect() } else { Arc::default() },
+            },
+            started_ms: self.started_ms,
+            ..Submission::default()
+        }
     }
 
     /// The first line of the trace.

@@ -77,6 +77,12 @@ pub struct CommandRecord {
     pub stderr: StreamRecord,
 }
 
+impl CommandRecord {
+    pub fn ending(&self) -> String {
+        self.abnormal.clone().unwrap_or_else(|| format!("exited with code {}", self.exit_code))
+    }
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct StreamRecord {
     pub size: u64,

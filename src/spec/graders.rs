@@ -100,6 +100,10 @@ impl GraderSpec {
         }
     }
 
+    pub fn is_exit_code(&self) -> bool {
+        matches!(self.kind, GraderKind::ExitCode)
+    }
+
     /// Whether a model decides. Such graders run only once all others have passed.
     pub fn uses_model(&self) -> bool {
         matches!(

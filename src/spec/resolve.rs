@@ -127,7 +127,7 @@ impl JobSpec {
             None,
         )?;
         let has_exit_code =
-            checks.graders.iter().any(|grader| matches!(grader.kind, GraderKind::ExitCode));
+            checks.graders.iter().any(GraderSpec::is_exit_code);
         if checks.graders.is_empty()
             || (!has_exit_code && checks.graders.iter().any(GraderSpec::uses_model))
         {
@@ -174,7 +174,7 @@ impl JobSpec {
             file.name()
         );
         ensure!(
-            !checks.graders.iter().any(|grader| matches!(grader.kind, GraderKind::ExitCode)),
+            !checks.graders.iter().any(GraderSpec::is_exit_code),
             "`exit_code` needs a command, and an agent file has none"
         );
         let mut spec = Self::common(layers, &directory, checks, agent)?;

@@ -86,7 +86,7 @@ pub async fn deny(Extension(reader): Extension<Reader>, Path(id): Path<String>) 
 
 fn decide(reader: &Reader, id: &str, decision: Result<Decision>) -> Result<Response> {
     let job = reader.store.find(id)?;
-    match decision.and_then(|decision| reader.store.decide(&job, decision)) {
+    match decision.and_then(|decision| crate::job::decide(&reader.store, &job, decision)) {
         Ok(()) => Ok(Redirect::to(&reader.frame().job_link(&job)).into_response()),
         Err(error) if Halt::from_error(&error).status == Status::Invalid => Ok((
             StatusCode::BAD_REQUEST,

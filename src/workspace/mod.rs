@@ -163,6 +163,10 @@ impl Workspace {
         self.class_of(&path, false).is_derived()
     }
 
+    pub fn is_derived_folder(&mut self, path: &RelPath) -> bool {
+        self.class_of(path, true).is_derived()
+    }
+
     /// Whether `--unprotect` would let an agent edit `path`.
     pub fn can_unprotect(&self, path: &RelPath) -> bool {
         !self.classifier.is_pinned(path)

@@ -25,7 +25,7 @@ pub struct Args {
 pub fn run(args: Args, shared: &Shared) -> Result<u8> {
     let (store, summary) = args.job.open()?;
     let (_, limit_before) = store.spend_today()?;
-    store.decide(&summary.job, Decision::Approve(args.budget))?;
+    crate::job::decide(&store, &summary.job, Decision::Approve(args.budget))?;
     let (_, limit) = store.spend_today()?;
     let raised = (limit != limit_before).then_some(limit);
     let tree = store.summary(summary.tree())?;

@@ -17,7 +17,7 @@ pub struct Args {
 
 pub fn run(args: Args, shared: &Shared) -> Result<u8> {
     let (store, summary) = args.job.open()?;
-    store.decide(&summary.job, Decision::Deny)?;
+    crate::job::decide(&store, &summary.job, Decision::Deny)?;
     match shared.json {
         true => console::print_json(&json!({"job": summary.job, "decision": "denied"})),
         false => console::print(&format!("Denied. Job {} ends without a pass.", summary.job)),

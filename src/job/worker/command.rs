@@ -1,0 +1,133 @@
+//! The job's command: run here, or dispatched as a workflow.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use super::Worker;
+use crate::grader::CommandRun;
+use crate::halt::Halt;
+use crate::job::{prompt, remote, stop};
+use crate::overseer::Overseer;
+use crate::process::{Captured, Child, Finished, Role};
+use crate::record::{CommandRecord, Step, StepKind, StreamRecord};
+use crate::workspace::Actor;
+use crate::{clock, text};
+
+impl Worker<'_> {
+    /// None in an answer job.
+    pub(super) fn run_command(&mut self) -> Result<Option<Arc<CommandRun>>> {
+        self.workspace.remove_reports()?;
+        let Some(line) = self.plan.spec.command.clone() else { return Ok(None) };
+        let run = if remote::is_workflow(&line) { self.dispatch(&line)? } else { self.run_here(line)? };
+        if let Some(ending) = &run.abnormal {
+            let has_exit_code = self.plan.spec.checks.graders.iter().any(|grader| grader.is_exit_code());
+            if !has_exit_code {
+                self.fail("command", vec![format!("the command {ending}")]);
+            }
+        }
+        if run.exit_code != 0 {
+            self.hint_at_writable(&run.log);
+        }
+        self.round.output = for_prompt(&run.log);
+        self.round.reports = self.workspace.save_reports()?;
+        self.round.command = Some(CommandRecord {
+            exit_code: run.exit_code,
+            abnormal: run.abnormal.clone(),
+            stdout: self.save_stream(&run.stdout)?,
+            stderr: self.save_stream(&run.stderr)?,
+        });
+        Ok(Some(Arc::new(run)))
+    }
+
+    fn run_here(&mut self, line: String) -> Result<CommandRun> {
+        let (finished, settled) = self.act(Actor::Command, |worker, stage| {
+            worker.run_step(StepKind::Command, &line, stage.shell(Role::Command, &line)?, "command.log")
+        })?;
+        self.fail_if_protected_files_changed("the command", &settled);
+        Ok(CommandRun {
+            line,
+            exit_code: finished.exit_code,
+            abnormal: finished.abnormal_end(self.plan.spec.limits.step_timeout),
+            log: finished.log.text(),
+            stdout: Arc::new(finished.stdout),
+            stderr: finished.stderr,
+        })
+    }
+
+    pub(super) fn run_step(&self, kind: StepKind, name: &str, child: Child, log: &str) -> Result<Finished> {
+        let (journal, limit) = (self.journal, self.plan.spec.limits.step_timeout);
+        let start = journal.start_step(kind, name);
+        let child = child.deadline(limit.start()).deadline(journal.deadline());
+        let finished = child.run_showing(&|line| journal.output(line))?;
+        let status = match finished.timed_out {
+            true => "timed out".into(),
+            false => finished.abnormal_end(limit).unwrap_or(format!("exit {}", finished.exit_code)),
+        };
+        journal.step(Step { duration_ms: clock::elapsed_ms(start), ..Step::new(kind, name, status) });
+        self.write_log(log, finished.log.text())?;
+        if finished.timed_out {
+            stop::check_time(journal, &self.plan.spec)?;
+        }
+        Ok(finished)
+    }
+
+    pub(super) fn keep_output(&mut self, log: &str) {
+        self.hint_at_writable(log);
+        self.round.output = for_prompt(log);
+    }
+
+    fn save_stream(&self, stream: &Captured) -> Result<StreamRecord> {
+        let save = |part: &[u8]| (!part.is_empty()).then(|| self.journal.store.blobs.put(part)).transpose();
+        Ok(StreamRecord { size: stream.size, head: save(&stream.head)?, tail: save(&stream.tail)? })
+    }
+
+    fn dispatch(&mut self, line: &str) -> Result<CommandRun> {
+        let journal = self.journal;
+        if !self.round.changeset.is_empty() && !self.plan.spec.push {
+            self.ask_to_push()?;
+        }
+        let start = journal.start_step(StepKind::Command, line);
+        let run = remote::run(&remote::Request {
+            spec: &self.plan.spec,
+            baseline: &self.workspace.baseline,
+            changeset: &self.round.changeset,
+            blobs: &journal.store.blobs,
+            overseer: journal,
+            on_url: &|url| {
+                journal.update(|summary| summary.run_url = Some(url.to_owned()));
+                // It is saved again when the round ends.
+                let _ = journal.save();
+            },
+        })?;
+        let step = Step::new(StepKind::Command, line, format!("exit {}", run.exit_code));
+        journal.step(Step { duration_ms: clock::elapsed_ms(start), ..step });
+        self.write_log("command.log", &run.log)?;
+        Ok(run)
+    }
+
+    fn ask_to_push(&mut self) -> Result<()> {
+        let (journal, job) = (self.journal, &self.journal.root().id);
+        let branch = format!("outcome-loop/{}", journal.id);
+        let files = text::list_some(self.round.changeset.files().map(|(path, _)| path), 10);
+        let question = format!("The workflow can only test what is pushed. Push this fix ({files}) and later ones to {branch}?");
+        let confirm = journal.audience.confirm;
+        self.plan.spec.push = confirm.is_some_and(|confirm| journal.off_the_clock(|| confirm(&question)));
+        crate::process::interrupt::check()?;
+        if !self.plan.spec.push {
+            return Err(Halt::paused(
+                "push",
+                format!(
+                    "there is a fix, and the workflow can only test it once it is pushed to {branch}. See it \
+                     with `outcome-loop job diff {}`, then run `outcome-loop job resume {job} --push`",
+                    journal.id
+                ),
+            ));
+        }
+        journal.store.save_plan(&journal.id, &self.plan)
+    }
+}
+
+fn for_prompt(log: &str) -> String {
+    text::plain(&text::excerpt(log, prompt::MAX_SIZE))
+}

@@ -1,0 +1,84 @@
+//! Before the command: the user's set-up, or the installs that a changed manifest calls for.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use anyhow::Result;
+
+use super::Worker;
+use crate::job::tools::Tools;
+use crate::process::Finished;
+use crate::record::{Finding, RelPath, StepKind};
+use crate::spec::presets::{self, Install};
+use crate::workspace::Actor;
+
+const NOT_FOUND: i32 = 127;
+
+impl Worker<'_> {
+    /// Returns whether the round can go on. If not, it has failed: the agent may have broken a
+    /// manifest, and can mend it.
+    pub(super) fn set_up(&mut self) -> Result<bool> {
+        let Some(script) = self.plan.spec.setup.clone() else { return self.install() };
+        let finished = self.run_setup(&script, &script, None)?;
+        if self.round.number == 1 && self.plan.spec.command.is_some() && !self.is_taken_over {
+            // No agent has worked yet, so whatever set-up installed is the user's own choice.
+            let layout = &self.workspace.layout;
+            self.plan.tools = Tools::find(&self.plan.spec, &layout.project, &layout.work, &mut self.hashes)?;
+            self.journal.store.save_plan(&self.journal.id, &self.plan)?;
+        }
+        Ok(self.went_well(&script, &finished))
+    }
+
+    fn install(&mut self) -> Result<bool> {
+        for ((folder, _), (install, manifest)) in self.needed_installs() {
+            let finished = self.run_setup(&install.at_home, &install.run, Some(folder.path()))?;
+            let command = &install.at_home;
+            let finding = if finished.exit_code == NOT_FOUND {
+                Finding::warning("install_skipped", format!("{manifest} changed, but `{command}` could not be run; name the install command with --setup"))
+            } else if self.went_well(command, &finished) {
+                Finding::info("dependencies_installed", format!("{manifest} changed, so its dependencies were installed for the checks; run `{command}` in your checkout too"))
+            } else {
+                return Ok(false);
+            };
+            self.journal.add_finding(finding);
+        }
+        self.installed_for = self.workspace.changeset.clone();
+        Ok(true)
+    }
+
+    /// One for each folder and ecosystem, with the file that calls for it.
+    fn needed_installs(&self) -> BTreeMap<(RelPath, &'static str), (&'static Install, RelPath)> {
+        let mut needed = BTreeMap::new();
+        for (path, _) in self.workspace.changeset.since(&self.installed_for).files() {
+            let folder = path.parent();
+            let exists = |name: &String| self.workspace.tree().dir().exists(folder.join(name.as_bytes()));
+            let fits = |install: &&Install| {
+                install.changed.iter().any(|name| name.as_bytes() == path.name()) && install.requires.iter().all(exists)
+            };
+            for install in presets::installs().iter().filter(fits) {
+                needed.entry((folder.clone(), &*install.ecosystem)).or_insert((install, path.clone()));
+            }
+        }
+        needed
+    }
+
+    fn run_setup(&mut self, name: &str, script: &str, folder: Option<&Path>) -> Result<Finished> {
+        let (finished, settled) = self.act(Actor::Setup, |worker, stage| {
+            let mut child = stage.shell(crate::process::Role::Command, script)?;
+            if let Some(folder) = folder {
+                child = child.in_directory(crate::dirs::normalize(&stage.layout.visible_root().join(folder)));
+            }
+            worker.run_step(StepKind::Setup, name, child, "setup.log")
+        })?;
+        self.fail_if_protected_files_changed("the set-up", &settled);
+        Ok(finished)
+    }
+
+    fn went_well(&mut self, name: &str, finished: &Finished) -> bool {
+        if !finished.succeeded() {
+            self.keep_output(&finished.log.text());
+            self.fail("setup", vec![format!("`{name}` {}", finished.ending(self.plan.spec.limits.step_timeout))]);
+        }
+        finished.succeeded()
+    }
+}

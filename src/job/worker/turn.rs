@@ -1,0 +1,126 @@
+//! The agent's step.
+
+use anyhow::{Context, Result, bail};
+
+use super::Worker;
+use crate::agent::{Reply, Turn};
+use crate::halt::Halt;
+use crate::job::{fingerprint, prompt, stop};
+use crate::process::secrets;
+use crate::record::{Changeset, Finding, Step, StepKind};
+use crate::spec::AgentKind;
+use crate::workspace::Actor;
+use crate::workspace::diff::{Binaries, diff};
+use crate::{clock, text};
+
+/// What is stored of a fixer's words. An answer that is graded is stored whole.
+const MAX_REMARKS: usize = 4000;
+
+impl Worker<'_> {
+    pub(super) fn let_agent_work(&mut self) -> Result<()> {
+        let spec = &self.plan.spec;
+        let is_caller = matches!(spec.agent.kind, AgentKind::Caller);
+        if self.round.agent_done || (self.round.number == 1 && spec.command.is_some()) {
+            // In place, the checkout may have changed since the job stopped.
+            if self.is_taken_over && self.workspace.in_place() {
+                self.settle(Actor::Agent)?;
+            }
+            return Ok(());
+        }
+        if is_caller && self.is_taken_over {
+            self.settle(Actor::Agent)?;
+            self.journal.step(Step::new(StepKind::Agent, "caller", "resumed"));
+        } else {
+            let logs = |round| self.journal.store.round_dir(&self.journal.id, round);
+            let prompt = prompt::write(spec, &self.history, &logs);
+            self.write_log("prompt.md", &prompt)?;
+            if is_caller {
+                self.save_round()?;
+                let next = format!("edit the files, then run `outcome-loop job resume {}`", self.journal.id);
+                return Err(Halt::paused("caller", next));
+            }
+            self.take_turn(&prompt)?;
+        }
+        let unchanged = Changeset::default();
+        let fix = self.round.changeset.since(self.history.last().map_or(&unchanged, |last| &last.changeset));
+        (self.round.agent_done, self.round.agent_edited) = (true, !fix.is_empty());
+        if self.round.agent_edited {
+            self.write_log("changes.diff", diff(&fix, &self.journal.store.blobs, Binaries::Mention)?.patch)?;
+        }
+        self.save_round()
+    }
+
+    fn take_turn(&mut self, prompt: &str) -> Result<()> {
+        let (journal, blobs) = (self.journal, &self.journal.store.blobs);
+        let agent = self.cast.agent.as_ref().context("this job has no agent; name one with --agent")?;
+        let conversation = self.history.last().and_then(|last| last.conversation);
+        let conversation = conversation.map(|digest| blobs.get(digest)).transpose()?;
+        let (name, log) = (self.plan.spec.agent.name.clone(), self.log_path("agent.log")?);
+        let before = self.round.changeset.clone();
+        let start = journal.start_step(StepKind::Agent, &name);
+        let acted = self.act(Actor::Agent, |worker, stage| {
+            agent.take_turn(&Turn {
+                prompt,
+                conversation: conversation.as_deref(),
+                stage,
+                verdict_schema: None,
+                timeout: worker.plan.spec.limits.step_timeout,
+                log: Some(&log),
+                overseer: journal,
+            })
+        });
+        let changed = self.round.changeset.since(&before).files().count();
+        let status = match &acted {
+            Ok((Reply { failure: Some(failure), .. }, _)) => failure.clone(),
+            Ok(_) if changed == 0 && self.plan.spec.command.is_none() => "answered".into(),
+            Ok(_) => format!("changed {}", text::count(changed, "file")),
+            Err(error) => Halt::from_error(error).status.to_string(),
+        };
+        let said = acted.iter().map(|(reply, _)| text::plain(&text::excerpt(&secrets::masked(reply.answer.trim()), MAX_REMARKS)));
+        self.round.usage += journal.step(Step {
+            duration_ms: clock::elapsed_ms(start),
+            model: self.plan.spec.agent.model().map(|model| model.id()),
+            reasons: said.filter(|said| !said.is_empty()).collect(),
+            ..Step::new(StepKind::Agent, &name, status)
+        });
+        let (reply, _) = acted?;
+        if let Some(failure) = &reply.failure {
+            let printed = text::read_file(&log, u64::MAX).unwrap_or_default();
+            self.check_failure(failure, changed > 0, &String::from_utf8_lossy(&printed))?;
+        }
+        self.keep_reply(reply)
+    }
+
+    /// An agent that ended badly may still have done the work, and the checks will tell.
+    fn check_failure(&self, failure: &str, has_edited: bool, printed: &str) -> Result<()> {
+        stop::check_time(self.journal, &self.plan.spec)?;
+        self.hint_at_writable(printed);
+        let name = text::one_line(&self.plan.spec.agent.name, 80);
+        if !has_edited {
+            let why = fingerprint::headline(printed).map(|line| format!(": {line}")).unwrap_or_default();
+            bail!("the agent `{name}` {failure} and changed nothing{why}. Its log is {}", self.log_path("agent.log")?.display());
+        }
+        let message = format!("the agent `{name}` {failure} in round {}; its edits were graded", self.round.number);
+        self.journal.add_finding(Finding::warning("agent_failed", message));
+        Ok(())
+    }
+
+    fn keep_reply(&mut self, reply: Reply) -> Result<()> {
+        let answer = secrets::masked(&reply.answer);
+        let last_line = answer.trim_end().lines().next_back().unwrap_or_default();
+        let reason = last_line.trim_start().strip_prefix("GIVE UP:").map(|why| text::one_line(why, 500));
+        self.round.answer = Some(match self.plan.spec.command {
+            Some(_) => text::excerpt(&answer, MAX_REMARKS),
+            None => answer,
+        });
+        if let Some(mut conversation) = reply.conversation {
+            secrets::mask(&mut conversation);
+            self.round.conversation = Some(self.journal.store.blobs.put(&conversation)?);
+        }
+        if let Some(reason) = reason {
+            self.save_round()?;
+            return Err(Halt::not_met("gave_up", format!("the agent gave up: {reason}")));
+        }
+        Ok(())
+    }
+}
