@@ -1,6 +1,14 @@
 //! Runs a command or an agent until pinned, sandboxed checks pass.
+//!
+//! This is the library behind the `outcome-loop` tool. It does two things:
+//!
+//! - loads a WASI grader once, and grades with it many times, from many tasks;
+//! - runs a [`Job`], and reads its [`Event`]s and its [`JobReport`].
+
+#![warn(missing_docs)]
 
 mod agent;
+mod api;
 mod authoring;
 mod cli;
 mod clock;
@@ -21,4 +29,7 @@ mod text;
 mod web;
 mod workspace;
 
+pub use api::{Error, Event, Job, JobReport};
+#[doc(hidden)]
 pub use cli::main as run_command_line;
+pub use record::{Outcome, Status, Verdict};

@@ -1,1 +1,55 @@
-//! Placeholder.
+//! `outcome-loop COMMAND`.
+
+use anyhow::Result;
+use clap::CommandFactory;
+
+use super::attend::Reporting;
+use super::{Arguments, Shared};
+use crate::halt::Halt;
+use crate::spec::{JobSpec, Settings, Trust};
+use crate::{job, text};
+
+#[derive(clap::Args)]
+#[command(about = None, long_about = None)]
+pub struct Args {
+    /// The shell command to run in each round, in quotes [default: `command` in outcome-loop.yaml]
+    #[arg(value_name = "COMMAND")]
+    words: Vec<String>,
+    #[command(flatten)]
+    settings: Settings,
+    #[command(flatten)]
+    reporting: Reporting,
+}
+
+/// `is_forced` if the command came after `--`.
+pub fn run(args: Args, shared: &Shared, is_forced: bool) -> Result<u8> {
+    let Args { words, mut settings, reporting } = args;
+    settings.command = command(&words, is_forced)?;
+    reporting.prepare(shared)?;
+    let layers = shared.layers(settings, Trust::Project)?;
+    let spec = JobSpec::command_job(&layers).map_err(Halt::blame_input)?;
+    reporting.attend(shared, |store, audience| job::start(spec, store, audience))
+}
+
+fn command(words: &[String], is_forced: bool) -> Result<Option<String>> {
+    let Some(first) = words.first() else { return Ok(None) };
+    let is_bare_word =
+        first.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c)) && !first.is_empty();
+    if is_bare_word && !is_forced && which::which(first).is_err() {
+        let arguments = Arguments::command();
+        let nearest =
+            text::nearest(first, arguments.get_subcommands().map(clap::Command::get_name))
+                .unwrap_or_default();
+        return Err(Halt::invalid(format!(
+            "`{first}` is neither a subcommand nor a program on PATH; did you mean `{nearest}`? To run it anyway, write `outcome-loop -- {first}`"
+        )));
+    }
+    match words {
+        [command] => Ok(Some(command.clone())),
+        _ if is_forced => Ok(Some(text::quote_words(words.iter().map(String::as_str)))),
+        _ => Err(Halt::invalid(format!(
+            "put the command in quotes: outcome-loop {}",
+            text::quote_words([&*words.join(" ")])
+        ))),
+    }
+}

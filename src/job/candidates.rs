@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 
+use super::end;
 use super::journal::Journal;
 use super::plan::{self, Plan};
 use super::worker::{Cast, Worker};
-use super::end;
 use crate::halt::Halt;
 use crate::record::{JobResult, Status, Summary};
 use crate::workspace::{Baseline, random_id};
@@ -60,13 +60,15 @@ pub fn run(parent: &Journal, plan: &Plan, cast: &Cast, baseline: &Arc<Baseline>)
 }
 
 fn conclude(parent: &Journal, attempts: &[Attempt]) -> Result<()> {
-    let best = attempts.iter().min_by(|a, b| rank(&a.result, &b.result)).context("no candidate ran")?;
+    let best =
+        attempts.iter().min_by(|a, b| rank(&a.result, &b.result)).context("no candidate ran")?;
     let kept = &best.result.summary;
     parent.update(|summary| {
         summary.best_candidate = Some(kept.job.clone());
         (summary.rounds, summary.command_exit) = (kept.rounds, kept.command_exit);
         summary.run_url.clone_from(&kept.run_url);
-        for finding in kept.findings.iter().filter(|finding| !finding.code.starts_with("outcome_")) {
+        for finding in kept.findings.iter().filter(|finding| !finding.code.starts_with("outcome_"))
+        {
             summary.add_finding(finding, usize::MAX);
         }
     });

@@ -20,7 +20,12 @@ pub struct Delivery {
     pub warning: Option<Finding>,
 }
 
-pub(super) fn after_pass(journal: &Journal, spec: &JobSpec, baseline: &Baseline, round: &Round) -> Result<()> {
+pub(super) fn after_pass(
+    journal: &Journal,
+    spec: &JobSpec,
+    baseline: &Baseline,
+    round: &Round,
+) -> Result<()> {
     if spec.isolation == Isolation::InPlace {
         journal.update(|summary| summary.applied = true);
         return Ok(());
@@ -52,7 +57,8 @@ fn drift(baseline: &Baseline, changeset: &Changeset) -> Option<Finding> {
         Ok(paths) => format!("has changed since the job began ({})", text::list_some(paths, 5)),
         Err(error) => format!("may have changed since the job began ({error:#})"),
     };
-    let message = format!("your checkout {what}, and that mix was not graded; run the checks again");
+    let message =
+        format!("your checkout {what}, and that mix was not graded; run the checks again");
     Some(Finding::warning("checkout_changed", message))
 }
 
@@ -72,7 +78,8 @@ pub fn apply(store: &Store, job: &str, round: &Round, derived: bool) -> Result<D
         if let Some(warning) = &warning {
             summary.add_finding(warning, 1);
         }
-        let only_lacked_this = matches!(summary.status, Status::Conflict | Status::Interrupted | Status::Running);
+        let only_lacked_this =
+            matches!(summary.status, Status::Conflict | Status::Interrupted | Status::Running);
         if round.result == Some(Outcome::Pass) && only_lacked_this {
             (summary.status, summary.error) = (Status::Passed, None);
         }

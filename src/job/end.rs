@@ -89,7 +89,8 @@ fn add_closing_findings(journal: &Journal, last: Option<&Round>) {
             }
         }
         (Status::NotMet | Status::Stuck, _) => {
-            let message = format!("did not pass its outcome check: {}", summary.reason.unwrap_or_default());
+            let message =
+                format!("did not pass its outcome check: {}", summary.reason.unwrap_or_default());
             journal.add_finding(Finding::warning("outcome_not_met", message));
         }
         _ => {}
@@ -105,9 +106,12 @@ fn run_hooks(journal: &Journal, spec: &JobSpec, result: &JobResult) {
             (child, limit) = (child.uninterruptible(), HURRIED_HOOK);
         }
         let child = child.env("OUTCOME_LOOP_JOB", &journal.id).stdin(json.clone());
-        let problem = match child.deadline(limit.start()).run_showing(&|line| journal.output(line)) {
+        let problem = match child.deadline(limit.start()).run_showing(&|line| journal.output(line))
+        {
             Ok(finished) if finished.succeeded() => continue,
-            Ok(finished) => format!("{} {}", finished.ending(limit), text::one_line(&finished.log.text(), 300)),
+            Ok(finished) => {
+                format!("{} {}", finished.ending(limit), text::one_line(&finished.log.text(), 300))
+            }
             Err(error) => format!("did not finish: {error:#}"),
         };
         let message = format!("the hook `{hook}` {}", problem.trim_end());

@@ -16,7 +16,9 @@ pub fn suggest(summary: &Summary, spec: &JobSpec, rounds: &[Round]) -> Vec<Strin
              program that reads the prompt on stdin.",
             Cli::ALL[1..].iter().map(|cli| cli.name()).collect::<Vec<_>>().join(", ")
         )),
-        (Status::NotMet, "rounds") => Some(format!("Allow more rounds: `{resume} --max-rounds N`.")),
+        (Status::NotMet, "rounds") => {
+            Some(format!("Allow more rounds: `{resume} --max-rounds N`."))
+        }
         (Status::NotMet, "budget") => Some(format!("Raise the budget: `{resume} --budget USD`.")),
         (Status::NotMet, "timeout") => Some(format!("Allow more time: `{resume} --timeout D`.")),
         (Status::Stuck, _) => Some(format!(
@@ -50,7 +52,10 @@ fn causes(spec: &JobSpec, rounds: &[Round]) -> Vec<String> {
     {
         steps.push("A program was not found: install it, or check its name and your PATH.".into());
     }
-    if command.and_then(|command| command.abnormal.as_ref()).is_some_and(|end| end.starts_with("timed out")) {
+    if command
+        .and_then(|command| command.abnormal.as_ref())
+        .is_some_and(|end| end.starts_with("timed out"))
+    {
         steps.push(format!(
             "The command timed out: see whether it waits for input or never ends, or raise \
              --step-timeout from {}.",

@@ -69,11 +69,20 @@ impl Plan {
     }
 
     /// A round's work as graders get it, from a work directory that holds it.
-    pub fn submission(&self, round: &Round, command: Option<Arc<CommandRun>>, workspace: &Workspace, blobs: &Blobs) -> Submission {
+    pub fn submission(
+        &self,
+        round: &Round,
+        command: Option<Arc<CommandRun>>,
+        workspace: &Workspace,
+        blobs: &Blobs,
+    ) -> Submission {
         let spec = &self.spec;
         let mut kinds = spec.checks.graders.iter().map(|grader| &grader.kind);
-        let lists_files = kinds.any(|kind| matches!(kind, GraderKind::Judge { read_files: true, .. } | GraderKind::Reviewer(_)));
-        let answer = || Arc::new(Captured::of(round.answer.as_deref().unwrap_or_default().as_bytes()));
+        let lists_files = kinds.any(|kind| {
+            matches!(kind, GraderKind::Judge { read_files: true, .. } | GraderKind::Reviewer(_))
+        });
+        let answer =
+            || Arc::new(Captured::of(round.answer.as_deref().unwrap_or_default().as_bytes()));
         Submission {
             task: spec.task.as_deref().unwrap_or_default().into(),
             answer: command.as_ref().map_or_else(answer, |run| run.stdout.clone()),
@@ -85,7 +94,11 @@ impl Plan {
                 baseline: workspace.baseline.clone(),
                 changeset: Arc::new(round.changeset.clone()),
                 blobs: blobs.clone(),
-                sources: if lists_files { workspace.source_files().cloned().collect() } else { Arc::default() },
+                sources: if lists_files {
+                    workspace.source_files().cloned().collect()
+                } else {
+                    Arc::default()
+                },
             },
             started_ms: self.started_ms,
             ..Submission::default()
@@ -96,7 +109,11 @@ impl Plan {
     pub fn step(&self) -> Step {
         Step {
             duration_ms: self.pinning_ms,
-            reasons: self.manifest.iter().map(|(name, digest)| format!("{digest} {name}")).collect(),
+            reasons: self
+                .manifest
+                .iter()
+                .map(|(name, digest)| format!("{digest} {name}"))
+                .collect(),
             ..Step::new(StepKind::Pin, "outcome check pinned", self.pin.to_string())
         }
     }

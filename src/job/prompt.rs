@@ -60,7 +60,8 @@ fn goal(spec: &JobSpec, command: &str, round: u32) -> String {
 
 /// The output and reasons in it take at most `room` bytes.
 fn what_failed(round: &Round, room: usize, logs: Logs) -> String {
-    let mut sizes: Vec<_> = round.failures().map(|verdict| verdict.reasons.join("\n").len()).collect();
+    let mut sizes: Vec<_> =
+        round.failures().map(|verdict| verdict.reasons.join("\n").len()).collect();
     sizes.push(round.output.len());
     let share = fair_share(&mut sizes, room.saturating_sub(BLOCK_COST));
     let mut body = reasons(round, share);
@@ -75,7 +76,8 @@ fn what_failed(round: &Round, room: usize, logs: Logs) -> String {
 
 fn reasons(round: &Round, each: usize) -> String {
     let one = |verdict: &crate::record::Verdict| {
-        let criterion = verdict.criterion.iter().map(|name| format!("Missed: {}", text::one_line(name, 200)));
+        let criterion =
+            verdict.criterion.iter().map(|name| format!("Missed: {}", text::one_line(name, 200)));
         let reasons: Vec<_> = criterion.chain(verdict.reasons.iter().cloned()).collect();
         let reasons = block("reasons", &text::excerpt(&reasons.join("\n"), each));
         format!("The check `{}` failed:\n{reasons}\n", text::one_line(&verdict.grader, 120))
@@ -106,7 +108,11 @@ fn earlier_rounds(history: &[Round], logs: Logs) -> String {
         if let Some(before) = index.checked_sub(1).map(|before| &history[before]) {
             let fix = round.changeset.since(&before.changeset);
             entry += &match round.agent_edited {
-                true => format!("  Attempted fix: changed {}\n  Diff: {}\n", text::list_some(fix.files().map(|(path, _)| path), 5), folder.join("changes.diff").display()),
+                true => format!(
+                    "  Attempted fix: changed {}\n  Diff: {}\n",
+                    text::list_some(fix.files().map(|(path, _)| path), 5),
+                    folder.join("changes.diff").display()
+                ),
                 false => "  Attempted fix: no source file changed\n".into(),
             };
             if let Some(said) = round.answer.as_ref().filter(|said| !said.trim().is_empty()) {
@@ -121,7 +127,10 @@ fn earlier_rounds(history: &[Round], logs: Logs) -> String {
         let text = entry(index);
         size += text.len();
         if size > MAX_HISTORY {
-            entries.push(format!("Rounds 1 to {} are left out; their logs and diffs lie beside these.\n", index + 1));
+            entries.push(format!(
+                "Rounds 1 to {} are left out; their logs and diffs lie beside these.\n",
+                index + 1
+            ));
             break;
         }
         entries.push(text);
@@ -134,7 +143,11 @@ fn earlier_rounds(history: &[Round], logs: Logs) -> String {
 fn repairs(last: &Round) -> String {
     let note = |paths: &[String], what: &str| match paths {
         [] => String::new(),
-        _ => format!("- In round {}, {what}: {}.\n", last.number, text::excerpt(&text::list_some(paths, 10), 1000)),
+        _ => format!(
+            "- In round {}, {what}: {}.\n",
+            last.number,
+            text::excerpt(&text::list_some(paths, 10), 1000)
+        ),
     };
     note(&last.refused, "edits to these protected files were refused and undone")
         + &note(&last.undone, "changes to these ignored or generated files were undone")
@@ -143,7 +156,10 @@ fn repairs(last: &Round) -> String {
 fn rules(spec: &JobSpec, last: &Round) -> String {
     let mut rules = String::from("- Fix the cause. Don't weaken, skip or special-case a check.\n");
     let protected = spec.protected.iter().map(String::as_str).chain([".gitignore files"]);
-    rules += &format!("- Protected, so that edits to them are undone: {}.\n", text::excerpt(&text::list_some(protected, 30), 1500));
+    rules += &format!(
+        "- Protected, so that edits to them are undone: {}.\n",
+        text::excerpt(&text::list_some(protected, 30), 1500)
+    );
     if spec.isolation != crate::process::Isolation::InPlace {
         rules += "- Changes to ignored files, such as installed packages and build output, are undone. \
                   To add a dependency, edit the project's manifest.\n";
@@ -161,11 +177,18 @@ fn retry(spec: &JobSpec, task: &str, last: &Round) -> String {
     let mut message = String::new();
     if !spec.agent.converses() {
         message += &section("Task", task);
-        message += &section("What you last wrote", &block("answer", last.answer.as_deref().unwrap_or_default()));
+        message += &section(
+            "What you last wrote",
+            &block("answer", last.answer.as_deref().unwrap_or_default()),
+        );
     }
-    let mut sizes: Vec<_> = last.failures().map(|verdict| verdict.reasons.join("\n").len()).collect();
+    let mut sizes: Vec<_> =
+        last.failures().map(|verdict| verdict.reasons.join("\n").len()).collect();
     let why = reasons(last, fair_share(&mut sizes, MAX_SIZE / 2)) + &repairs(last);
-    message += &format!("Your answer in {} did not pass its check. {DATA}\n\n", round_of(spec, last.number));
+    message += &format!(
+        "Your answer in {} did not pass its check. {DATA}\n\n",
+        round_of(spec, last.number)
+    );
     message += &(section("Why", &why) + &rubric(spec));
     message
         + &format!(

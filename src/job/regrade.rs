@@ -40,24 +40,41 @@ pub struct Regraded {
 }
 
 /// With `other` graders, those run in place of the job's own.
-pub fn regrade(store: &Store, job: &Summary, other: Option<&[GraderSpec]>) -> Result<Vec<Regraded>> {
+pub fn regrade(
+    store: &Store,
+    job: &Summary,
+    other: Option<&[GraderSpec]>,
+) -> Result<Vec<Regraded>> {
     let mut plan: Plan = store.plan(&job.job)?;
     pins::load(&mut plan.spec, &store.blobs)?;
     if let Some(native) = other.into_iter().flatten().find(|spec| spec.wasi().is_none()) {
-        return Err(Halt::invalid(format!("`{}` is not a WASI grader, and only those can grade stored rounds", native.name)));
+        return Err(Halt::invalid(format!(
+            "`{}` is not a WASI grader, and only those can grade stored rounds",
+            native.name
+        )));
     }
     let specs = other.unwrap_or(&plan.spec.checks.graders).iter();
     let specs: Vec<_> = specs.filter_map(|spec| Some((spec, spec.wasi()?))).collect();
     if specs.is_empty() {
-        return Err(Halt::invalid(format!("job {} has no WASI grader to run again; name one with --grader", job.job)));
+        return Err(Halt::invalid(format!(
+            "job {} has no WASI grader to run again; name one with --grader",
+            job.job
+        )));
     }
-    let load = |(spec, wasi): &(&GraderSpec, _)| WasiGrader::load(spec, wasi).with_context(|| format!("grader `{}`", spec.name));
+    let load = |(spec, wasi): &(&GraderSpec, _)| {
+        WasiGrader::load(spec, wasi).with_context(|| format!("grader `{}`", spec.name))
+    };
     let graders: Vec<_> = specs.iter().map(load).collect::<Result<_>>()?;
 
     // No child runs, and this level's copy has no paths rewritten.
-    let layout = Layout { isolation: Isolation::Namespace, project: plan.origin.clone(), ..Layout::default() };
+    let layout = Layout {
+        isolation: Isolation::Namespace,
+        project: plan.origin.clone(),
+        ..Layout::default()
+    };
     let baseline = Arc::new(plan.load_baseline(store)?);
-    let mut workspace = Workspace::create(baseline, layout, Scratch::anonymous()?, &[], &|_, _| {})?;
+    let mut workspace =
+        Workspace::create(baseline, layout, Scratch::anonymous()?, &[], &|_, _| {})?;
     let (mut shown, mut details, mut results) = (Changeset::default(), BTreeMap::new(), Vec::new());
     for round in store.rounds(Store::worker(job))? {
         // A round whose set-up failed was never graded.
@@ -73,34 +90,71 @@ pub fn regrade(store: &Store, job: &Summary, other: Option<&[GraderSpec]>) -> Re
         for ((spec, wasi), grader) in specs.iter().zip(&graders) {
             let now = (!spec.runs_natively()).then(|| {
                 let previous_details = details.get(&spec.name).cloned();
-                let verdict = grader.call(&Submission { previous_details, ..submission.clone() }).verdict;
-                let mut verdict = verdict.unwrap_or_else(|error| Verdict::error(&error)).signed(&spec.name, round.number);
-                details.extend(verdict.details.take().map(|kept| (&spec.name, Arc::<str>::from(kept))));
+                let verdict =
+                    grader.call(&Submission { previous_details, ..submission.clone() }).verdict;
+                let mut verdict = verdict
+                    .unwrap_or_else(|error| Verdict::error(&error))
+                    .signed(&spec.name, round.number);
+                details.extend(
+                    verdict.details.take().map(|kept| (&spec.name, Arc::<str>::from(kept))),
+                );
                 verdict
             });
-            let was = round.verdicts.iter().find(|verdict| other.is_none() && verdict.grader == spec.name).cloned();
+            let was = round
+                .verdicts
+                .iter()
+                .find(|verdict| other.is_none() && verdict.grader == spec.name)
+                .cloned();
             let agreement = match (&was, &now) {
                 (_, None) => Agreement::NotReproducible,
-                (Some(was), Some(now)) if (was.result, was.score) == (now.result, now.score) => Agreement::Same,
+                (Some(was), Some(now)) if (was.result, was.score) == (now.result, now.score) => {
+                    Agreement::Same
+                }
                 (None, _) => Agreement::New,
-                _ if may_read_derived_files(wasi, &round, &plan.spec.subdirectory, &mut workspace) => Agreement::NotReproducible,
+                _ if may_read_derived_files(
+                    wasi,
+                    &round,
+                    &plan.spec.subdirectory,
+                    &mut workspace,
+                ) =>
+                {
+                    Agreement::NotReproducible
+                }
                 _ => Agreement::Differs,
             };
-            results.push(Regraded { round: round.number, grader: spec.name.clone(), agreement, was, now });
+            results.push(Regraded {
+                round: round.number,
+                grader: spec.name.clone(),
+                agreement,
+                was,
+                now,
+            });
         }
     }
     Ok(results)
 }
 
-fn may_read_derived_files(wasi: &WasiSpec, round: &Round, here: &Path, workspace: &mut Workspace) -> bool {
+fn may_read_derived_files(
+    wasi: &WasiSpec,
+    round: &Round,
+    here: &Path,
+    workspace: &mut Workspace,
+) -> bool {
     match (&wasi.guest, wasi.options["file"].as_str()) {
-        (Guest::Builtin(_), Some(file)) => workspace.is_derived(&crate::dirs::normalize(&here.join(file))),
+        (Guest::Builtin(_), Some(file)) => {
+            workspace.is_derived(&crate::dirs::normalize(&here.join(file)))
+        }
         (Guest::Builtin(_), None) => false,
         _ => round.had_derived_files && wasi.sandbox.files != Files::None,
     }
 }
 
-fn submission(plan: &Plan, round: &Round, workspace: &Workspace, blobs: &Blobs) -> Result<Submission> {
+fn submission(
+    plan: &Plan,
+    round: &Round,
+    workspace: &Workspace,
+    blobs: &Blobs,
+) -> Result<Submission> {
     let load = |stream: &StreamRecord| -> Result<Captured> {
         let part = |digest: Option<_>| digest.map_or(Ok(Vec::new()), |digest| blobs.get(digest));
         Ok(Captured { head: part(stream.head)?, tail: part(stream.tail)?, size: stream.size })

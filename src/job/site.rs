@@ -45,7 +45,11 @@ pub fn key_variables(graders: &[GraderSpec], agent: Option<&ModelSpec>) -> Vec<S
 }
 
 /// A work directory that holds the project as it was at the job's start.
-pub fn workspace(journal: &Journal, plan: &mut Plan, baseline: &Arc<Baseline>) -> Result<Workspace> {
+pub fn workspace(
+    journal: &Journal,
+    plan: &mut Plan,
+    baseline: &Arc<Baseline>,
+) -> Result<Workspace> {
     let pinned: Vec<_> = plan.spec.pinned_files().iter().map(|file| file.path.clone()).collect();
     let (spec, logs) = (&plan.spec, journal.store.logs_dir(&journal.id));
     let layout = Layout {

@@ -16,7 +16,9 @@ const WINDOW: usize = 3;
 pub fn check_stuck(spec: &JobSpec, rounds: &[Round]) -> Result<()> {
     // In an answer job, `max_rounds` rules.
     match rounds.split_last().filter(|_| spec.command.is_some()) {
-        Some((last, earlier)) => pattern(spec, last, earlier).map_or(Ok(()), |p| Err(Halt::stuck(p))),
+        Some((last, earlier)) => {
+            pattern(spec, last, earlier).map_or(Ok(()), |p| Err(Halt::stuck(p)))
+        }
         None => Ok(()),
     }
 }
@@ -26,8 +28,10 @@ fn pattern(spec: &JobSpec, last: &Round, earlier: &[Round]) -> Option<String> {
         let numbers: Vec<_> = rounds.iter().map(|round| round.number.to_string()).collect();
         format!("iterations {} and {}", numbers.join(", "), last.number)
     };
-    let same: Vec<_> = earlier.iter().filter(|round| round.fingerprint == last.fingerprint).collect();
-    let is_recent = same.last().is_some_and(|round| (last.number - round.number) as usize <= WINDOW);
+    let same: Vec<_> =
+        earlier.iter().filter(|round| round.fingerprint == last.fingerprint).collect();
+    let is_recent =
+        same.last().is_some_and(|round| (last.number - round.number) as usize <= WINDOW);
     if is_recent || same.len() + 1 >= WINDOW {
         return Some(format!("{} failed in the same way: {}", numbers(&same), last.headline));
     }
@@ -49,7 +53,9 @@ fn pattern(spec: &JobSpec, last: &Round, earlier: &[Round]) -> Option<String> {
 /// A model's wording varies, so its criterion and files are compared instead.
 fn same_fault(last: &Verdict, earlier: &[Verdict]) -> Option<String> {
     let criterion = |verdict: &Verdict| Some(verdict.criterion.as_ref()?.trim().to_lowercase());
-    let files = |verdict: &Verdict| verdict.files.iter().cloned().collect::<std::collections::BTreeSet<_>>();
+    let files = |verdict: &Verdict| {
+        verdict.files.iter().cloned().collect::<std::collections::BTreeSet<_>>()
+    };
     if let Some(name) = criterion(last).filter(|name| !name.is_empty())
         && earlier.iter().all(|verdict| criterion(verdict).as_ref() == Some(&name))
     {
@@ -64,7 +70,9 @@ pub fn check_limits(journal: &Journal, spec: &JobSpec, last: &Round) -> Result<(
     if matches!(spec.agent.kind, AgentKind::None) {
         return Err(Halt::not_met(
             "no_agent",
-            format!("the checks failed ({failure}), and there is no agent to fix that; name one with --agent"),
+            format!(
+                "the checks failed ({failure}), and there is no agent to fix that; name one with --agent"
+            ),
         ));
     }
     if let Some(most) = spec.limits.max_rounds.filter(|most| last.number >= *most) {

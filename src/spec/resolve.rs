@@ -47,6 +47,14 @@ impl Checks {
         Ok(checks)
     }
 
+    /// The checks for work whose `/work` is the whole project.
+    pub fn for_project(layers: &Layers) -> Result<Self> {
+        Self::resolve(
+            &Resolver { layers, root: &layers.project, options: None, trust_plugin: true },
+            None,
+        )
+    }
+
     fn resolve(resolver: &Resolver, file: Option<&AgentFile>) -> Result<Self> {
         let layers = resolver.layers;
         let mut checks = file.map(|file| file.checks(resolver)).transpose()?.unwrap_or_default();
@@ -122,12 +130,8 @@ impl JobSpec {
         let command = command.context(
             "there is no command to run; try `outcome-loop \"npm test\"`, or `outcome-loop --help`",
         )?;
-        let mut checks = Checks::resolve(
-            &Resolver { layers, root: &layers.project, options: None, trust_plugin: true },
-            None,
-        )?;
-        let has_exit_code =
-            checks.graders.iter().any(GraderSpec::is_exit_code);
+        let mut checks = Checks::for_project(layers)?;
+        let has_exit_code = checks.graders.iter().any(GraderSpec::is_exit_code);
         if checks.graders.is_empty()
             || (!has_exit_code && checks.graders.iter().any(GraderSpec::uses_model))
         {

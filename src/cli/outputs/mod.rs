@@ -101,6 +101,14 @@ impl Outputs {
         written.into_iter().collect()
     }
 
+    /// Whether one of them goes to stdout, which then has room for nothing else.
+    pub fn take_stdout(&self) -> bool {
+        [&self.junit, &self.markdown, &self.patch]
+            .into_iter()
+            .flatten()
+            .any(|file| file == "-" || file == "/dev/stdout")
+    }
+
     fn targets(&self, shared: &Shared) -> Result<Vec<(Format, Target)>> {
         let step_summary = dirs::from_env("GITHUB_STEP_SUMMARY").map(|path| dirs::normalize(&path));
         let mut targets = Vec::new();

@@ -19,9 +19,11 @@ impl Worker<'_> {
     pub(super) fn run_command(&mut self) -> Result<Option<Arc<CommandRun>>> {
         self.workspace.remove_reports()?;
         let Some(line) = self.plan.spec.command.clone() else { return Ok(None) };
-        let run = if remote::is_workflow(&line) { self.dispatch(&line)? } else { self.run_here(line)? };
+        let run =
+            if remote::is_workflow(&line) { self.dispatch(&line)? } else { self.run_here(line)? };
         if let Some(ending) = &run.abnormal {
-            let has_exit_code = self.plan.spec.checks.graders.iter().any(|grader| grader.is_exit_code());
+            let has_exit_code =
+                self.plan.spec.checks.graders.iter().any(|grader| grader.is_exit_code());
             if !has_exit_code {
                 self.fail("command", vec![format!("the command {ending}")]);
             }
@@ -42,7 +44,12 @@ impl Worker<'_> {
 
     fn run_here(&mut self, line: String) -> Result<CommandRun> {
         let (finished, settled) = self.act(Actor::Command, |worker, stage| {
-            worker.run_step(StepKind::Command, &line, stage.shell(Role::Command, &line)?, "command.log")
+            worker.run_step(
+                StepKind::Command,
+                &line,
+                stage.shell(Role::Command, &line)?,
+                "command.log",
+            )
         })?;
         self.fail_if_protected_files_changed("the command", &settled);
         Ok(CommandRun {
@@ -55,7 +62,13 @@ impl Worker<'_> {
         })
     }
 
-    pub(super) fn run_step(&self, kind: StepKind, name: &str, child: Child, log: &str) -> Result<Finished> {
+    pub(super) fn run_step(
+        &self,
+        kind: StepKind,
+        name: &str,
+        child: Child,
+        log: &str,
+    ) -> Result<Finished> {
         let (journal, limit) = (self.journal, self.plan.spec.limits.step_timeout);
         let start = journal.start_step(kind, name);
         let child = child.deadline(limit.start()).deadline(journal.deadline());
@@ -64,7 +77,8 @@ impl Worker<'_> {
             true => "timed out".into(),
             false => finished.abnormal_end(limit).unwrap_or(format!("exit {}", finished.exit_code)),
         };
-        journal.step(Step { duration_ms: clock::elapsed_ms(start), ..Step::new(kind, name, status) });
+        journal
+            .step(Step { duration_ms: clock::elapsed_ms(start), ..Step::new(kind, name, status) });
         self.write_log(log, finished.log.text())?;
         if finished.timed_out {
             stop::check_time(journal, &self.plan.spec)?;
@@ -78,7 +92,9 @@ impl Worker<'_> {
     }
 
     fn save_stream(&self, stream: &Captured) -> Result<StreamRecord> {
-        let save = |part: &[u8]| (!part.is_empty()).then(|| self.journal.store.blobs.put(part)).transpose();
+        let save = |part: &[u8]| {
+            (!part.is_empty()).then(|| self.journal.store.blobs.put(part)).transpose()
+        };
         Ok(StreamRecord { size: stream.size, head: save(&stream.head)?, tail: save(&stream.tail)? })
     }
 
@@ -110,9 +126,12 @@ impl Worker<'_> {
         let (journal, job) = (self.journal, &self.journal.root().id);
         let branch = format!("outcome-loop/{}", journal.id);
         let files = text::list_some(self.round.changeset.files().map(|(path, _)| path), 10);
-        let question = format!("The workflow can only test what is pushed. Push this fix ({files}) and later ones to {branch}?");
+        let question = format!(
+            "The workflow can only test what is pushed. Push this fix ({files}) and later ones to {branch}?"
+        );
         let confirm = journal.audience.confirm;
-        self.plan.spec.push = confirm.is_some_and(|confirm| journal.off_the_clock(|| confirm(&question)));
+        self.plan.spec.push =
+            confirm.is_some_and(|confirm| journal.off_the_clock(|| confirm(&question)));
         crate::process::interrupt::check()?;
         if !self.plan.spec.push {
             return Err(Halt::paused(

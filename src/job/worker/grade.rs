@@ -15,18 +15,28 @@ const MAX_HEADLINE: usize = 300;
 
 impl Worker<'_> {
     pub(super) fn run_graders(&mut self, run: Option<&Arc<CommandRun>>) -> Result<()> {
-        self.round.details = self.history.last().map(|last| last.details.clone()).unwrap_or_default();
+        self.round.details =
+            self.history.last().map(|last| last.details.clone()).unwrap_or_default();
         self.round.had_derived_files = self.workspace.has_derived_files();
-        let submission = self.plan.submission(&self.round, run.cloned(), &self.workspace, &self.journal.store.blobs);
+        let submission = self.plan.submission(
+            &self.round,
+            run.cloned(),
+            &self.workspace,
+            &self.journal.store.blobs,
+        );
         for check in &self.cast.checks {
             if !check.is_due(&self.round.verdicts) {
                 continue;
             }
             let name = &check.spec.name;
-            let previous_details = self.round.details.get(name).map(|details| Arc::from(&**details));
+            let previous_details =
+                self.round.details.get(name).map(|details| Arc::from(&**details));
             self.journal.start_step(StepKind::Grader, name);
-            let (mut verdict, mut step) = self.run_grader(check, Submission { previous_details, ..submission.clone() })?;
-            if let Some(run) = run.filter(|_| check.spec.is_exit_code() && verdict.result == Outcome::Fail) {
+            let (mut verdict, mut step) =
+                self.run_grader(check, Submission { previous_details, ..submission.clone() })?;
+            if let Some(run) =
+                run.filter(|_| check.spec.is_exit_code() && verdict.result == Outcome::Fail)
+            {
                 verdict.reasons.extend(headline(&run.log).map(|line| text::plain(&line)));
                 step.reasons.clone_from(&verdict.reasons);
             }
@@ -34,29 +44,46 @@ impl Worker<'_> {
             if verdict.result != Outcome::Pass && check.spec.runs_natively() {
                 self.hint_at_writable(&verdict.reasons.join("\n"));
             }
-            self.round.details.extend(verdict.details.take().map(|details| (name.clone(), details)));
+            self.round
+                .details
+                .extend(verdict.details.take().map(|details| (name.clone(), details)));
             self.round.verdicts.push(verdict);
         }
         Ok(())
     }
 
-    fn run_grader(&mut self, check: &Check, submission: Submission) -> Result<(Verdict, crate::record::Step)> {
+    fn run_grader(
+        &mut self,
+        check: &Check,
+        submission: Submission,
+    ) -> Result<(Verdict, crate::record::Step)> {
         if !check.spec.runs_natively() {
             return check.run(&submission, self.journal);
         }
         // A reviewer would obey the fixer's edits to these.
         let is_reviewer = check.spec.uses_model();
         let edited = self.round.changeset.files().map(|(path, _)| path);
-        let hidden: Vec<RelPath> = edited.filter(|path| is_reviewer && agent::is_instruction_file(path)).cloned().collect();
+        let hidden: Vec<RelPath> = edited
+            .filter(|path| is_reviewer && agent::is_instruction_file(path))
+            .cloned()
+            .collect();
         self.workspace.show_start_of(&hidden)?;
         let (graded, settled) = self.act(Actor::Grader, |worker, stage| {
             check.run(&Submission { stage: Some(stage.clone()), ..submission }, worker.journal)
         })?;
         let protected = settled.restored.iter().map(|(path, _)| path);
-        let changed: Vec<_> = settled.reverted.iter().chain(protected).filter(|path| !hidden.contains(path)).collect();
+        let changed: Vec<_> = settled
+            .reverted
+            .iter()
+            .chain(protected)
+            .filter(|path| !hidden.contains(path))
+            .collect();
         let name = text::one_line(&check.spec.name, 80);
         if !changed.is_empty() {
-            let message = format!("the grader `{name}` changed {}, which was undone", text::list_some(changed, 5));
+            let message = format!(
+                "the grader `{name}` changed {}, which was undone",
+                text::list_some(changed, 5)
+            );
             self.journal.add_finding(Finding::warning("grader_changed_source", message));
         }
         // It ran the agent's code, which may have rewritten the tests as they ran.
@@ -79,21 +106,32 @@ impl Worker<'_> {
     }
 
     fn headline(&self, result: Outcome, run: Option<&CommandRun>) -> String {
-        let Some(verdict) = self.round.failures().find(|verdict| verdict.result == result) else { return String::new() };
-        let spec = self.plan.spec.checks.graders.iter().find(|grader| grader.name == verdict.grader);
+        let Some(verdict) = self.round.failures().find(|verdict| verdict.result == result) else {
+            return String::new();
+        };
+        let spec =
+            self.plan.spec.checks.graders.iter().find(|grader| grader.name == verdict.grader);
         let reasons = verdict.reasons.join("\n");
         let found = match spec {
-            Some(spec) if spec.is_exit_code() => match run.is_some_and(|run| run.abnormal.is_some()) {
-                true => Some(verdict.reasons.join(": ")),
-                false => verdict.reasons.last().cloned(),
-            },
-            Some(spec) if spec.uses_model() || result == Outcome::Error => Some(verdict.reasons.join("; ")),
+            Some(spec) if spec.is_exit_code() => {
+                match run.is_some_and(|run| run.abnormal.is_some()) {
+                    true => Some(verdict.reasons.join(": ")),
+                    false => verdict.reasons.last().cloned(),
+                }
+            }
+            Some(spec) if spec.uses_model() || result == Outcome::Error => {
+                Some(verdict.reasons.join("; "))
+            }
             Some(_) => headline(&reasons),
-            None if verdict.grader == "setup" => headline(&self.round.output).map(|line| format!("{reasons}: {line}")),
+            None if verdict.grader == "setup" => {
+                headline(&self.round.output).map(|line| format!("{reasons}: {line}"))
+            }
             None => None,
         };
         let mut lines = found.into_iter().chain([reasons]).chain(verdict.criterion.clone());
-        lines.find(|line| !line.trim().is_empty()).unwrap_or_else(|| format!("{} failed", verdict.grader))
+        lines
+            .find(|line| !line.trim().is_empty())
+            .unwrap_or_else(|| format!("{} failed", verdict.grader))
     }
 
     fn fingerprint(&self, run: Option<&CommandRun>) -> String {
@@ -102,13 +140,24 @@ impl Worker<'_> {
             None => vec![self.round.output.clone()],
         };
         for verdict in self.round.failures() {
-            let is_exit_code = self.plan.spec.checks.graders.iter().any(|grader| grader.name == verdict.grader && grader.is_exit_code());
+            let is_exit_code = self
+                .plan
+                .spec
+                .checks
+                .graders
+                .iter()
+                .any(|grader| grader.name == verdict.grader && grader.is_exit_code());
             // Its second reason is a line of the output, which is already here in its context.
             let reasons = verdict.reasons.iter().take(if is_exit_code { 1 } else { usize::MAX });
-            parts.extend([&verdict.grader].into_iter().chain(reasons).chain(&verdict.criterion).cloned());
+            parts.extend(
+                [&verdict.grader].into_iter().chain(reasons).chain(&verdict.criterion).cloned(),
+            );
         }
         let layout = &self.workspace.layout;
         let folders = [&layout.work, &layout.project].map(|folder| folder.to_string_lossy());
-        fingerprint(&parts.iter().map(String::as_str).collect::<Vec<_>>(), &folders.each_ref().map(|folder| &**folder))
+        fingerprint(
+            &parts.iter().map(String::as_str).collect::<Vec<_>>(),
+            &folders.each_ref().map(|folder| &**folder),
+        )
     }
 }

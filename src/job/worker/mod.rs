@@ -60,10 +60,16 @@ pub struct Worker<'a> {
 
 impl<'a> Worker<'a> {
     /// Returns once a round has passed.
-    pub fn run(journal: &'a Journal<'a>, mut plan: Plan, cast: &'a Cast, baseline: &Arc<Baseline>) -> Result<()> {
+    pub fn run(
+        journal: &'a Journal<'a>,
+        mut plan: Plan,
+        cast: &'a Cast,
+        baseline: &Arc<Baseline>,
+    ) -> Result<()> {
         let mut history = journal.store.rounds(&journal.id)?;
         let unfinished = history.pop_if(|round| !round.is_decided());
-        let (pins, mut hashes) = (Pins::of(&mut plan.spec, baseline, &journal.store.blobs), Hashes::default());
+        let (pins, mut hashes) =
+            (Pins::of(&mut plan.spec, baseline, &journal.store.blobs), Hashes::default());
         pins.verify(&mut hashes)?;
         if let Some(last) = history.last() {
             account(journal, last)?;
@@ -79,7 +85,19 @@ impl<'a> Worker<'a> {
         workspace.replay(&round.changeset, &round.kept)?;
         workspace.outwait_the_clock()?;
         let installed_for = Changeset::default();
-        Self { journal, cast, plan, workspace, history, round, is_taken_over, installed_for, pins, hashes }.work()
+        Self {
+            journal,
+            cast,
+            plan,
+            workspace,
+            history,
+            round,
+            is_taken_over,
+            installed_for,
+            pins,
+            hashes,
+        }
+        .work()
     }
 
     fn work(mut self) -> Result<()> {
@@ -92,7 +110,11 @@ impl<'a> Worker<'a> {
             self.history.push(std::mem::replace(&mut self.round, next));
             self.is_taken_over = false;
             stop::check_stuck(&self.plan.spec, &self.history)?;
-            stop::check_limits(self.journal, &self.plan.spec, &self.history[self.history.len() - 1])?;
+            stop::check_limits(
+                self.journal,
+                &self.plan.spec,
+                &self.history[self.history.len() - 1],
+            )?;
             if self.plan.spec.fresh {
                 self.workspace.reset_derived()?;
                 self.workspace.outwait_the_clock()?;
@@ -125,9 +147,13 @@ impl<'a> Worker<'a> {
         let Round { number: round, headline, verdicts, .. } = &self.round;
         let (summary, verdicts) = (headline.clone(), verdicts.clone());
         self.journal.emit(EventKind::Verdict { round: *round, result, summary, verdicts });
-        if let Some(failed) = self.round.failures().find(|verdict| verdict.result == Outcome::Error) {
+        if let Some(failed) = self.round.failures().find(|verdict| verdict.result == Outcome::Error)
+        {
             let why = crate::text::excerpt(&failed.reasons.join("\n"), 4000);
-            anyhow::bail!("the grader `{}` could not judge the work: {why}", crate::text::one_line(&failed.grader, 80));
+            anyhow::bail!(
+                "the grader `{}` could not judge the work: {why}",
+                crate::text::one_line(&failed.grader, 80)
+            );
         }
         anyhow::ensure!(result != Outcome::Error, "no grader gave a verdict");
         board::post(self.journal, &self.plan.spec, &self.round)?;
@@ -153,7 +179,8 @@ impl<'a> Worker<'a> {
         let path = self.log_path(name)?;
         // At the `copy` level an agent could have left a symlink there.
         let _ = fs::remove_file(&path);
-        let written = fs::File::create_new(&path).and_then(|mut file| std::io::Write::write_all(&mut file, content.as_ref()));
+        let written = fs::File::create_new(&path)
+            .and_then(|mut file| std::io::Write::write_all(&mut file, content.as_ref()));
         written.with_context(|| format!("cannot write {}", path.display()))
     }
 }

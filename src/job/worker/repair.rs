@@ -14,7 +14,11 @@ use crate::{dirs, text};
 
 impl Worker<'_> {
     /// What `step` leaves in the work directory is saved even if it fails or is interrupted.
-    pub(super) fn act<T>(&mut self, actor: Actor, step: impl FnOnce(&Self, &Stage) -> Result<T>) -> Result<(T, Settled)> {
+    pub(super) fn act<T>(
+        &mut self,
+        actor: Actor,
+        step: impl FnOnce(&Self, &Stage) -> Result<T>,
+    ) -> Result<(T, Settled)> {
         let stage = self.workspace.stage()?;
         let done = step(self, &stage);
         let settled = self.settle(actor).map_err(|error| self.leave_unsaved_work(error))?;
@@ -31,7 +35,8 @@ impl Worker<'_> {
         let has_new_source = round.changeset != workspace.changeset;
         if has_new_source {
             round.changeset = workspace.changeset.clone();
-            round.diffstat = diff(&round.changeset, &self.journal.store.blobs, Binaries::Mention)?.stats;
+            round.diffstat =
+                diff(&round.changeset, &self.journal.store.blobs, Binaries::Mention)?.stats;
         }
         if has_new_source || round.kept != workspace.kept {
             round.kept = workspace.kept.clone();
@@ -48,7 +53,10 @@ impl Worker<'_> {
         let (work, scratch) = (self.workspace.layout.work.clone(), self.workspace.scratch());
         let inside = work.strip_prefix(scratch.path()).map(ToOwned::to_owned).unwrap_or_default();
         match scratch.preserve() {
-            Ok(kept) => error.context(format!("this round's work could not be saved, and is left in {}", kept.join(inside).display())),
+            Ok(kept) => error.context(format!(
+                "this round's work could not be saved, and is left in {}",
+                kept.join(inside).display()
+            )),
             Err(_) => error,
         }
     }
@@ -59,20 +67,24 @@ impl Worker<'_> {
             return Ok(());
         }
         let store = self.journal.store;
-        let name = format!("rescued/round-{}-{}", self.round.number, &crate::workspace::random_id()?[..4]);
+        let name =
+            format!("rescued/round-{}-{}", self.round.number, &crate::workspace::random_id()?[..4]);
         let folder = store.job_dir(&self.journal.id).join(name);
         for (path, digest) in &settled.rescued {
             dirs::create(&folder.join(path.parent()))?;
             store.blobs.copy_to(*digest, std::fs::File::create(folder.join(path))?)?;
         }
         let paths = text::list_some(settled.rescued.iter().map(|(path, _)| path), 5);
-        let message = format!("what stood in {paths} before the repair is saved in {}", folder.display());
+        let message =
+            format!("what stood in {paths} before the repair is saved in {}", folder.display());
         self.journal.add_finding(Finding::warning("edit_saved_aside", message));
         Ok(())
     }
 
     fn report_agents_repairs(&mut self, settled: &Settled) {
-        let refused: Vec<_> = described(&settled.restored).chain(settled.dropped.iter().map(ToString::to_string)).collect();
+        let refused: Vec<_> = described(&settled.restored)
+            .chain(settled.dropped.iter().map(ToString::to_string))
+            .collect();
         if !refused.is_empty() {
             let paths = settled.restored.iter().map(|(path, _)| path).chain(&settled.dropped);
             let message = format!(
@@ -83,14 +95,20 @@ impl Worker<'_> {
             self.journal.add_finding(Finding::warning("protected_change_refused", message));
         }
         // Running the tests leaves caches behind, which is no edit worth a word.
-        let undone: BTreeSet<_> = settled.undone.iter().filter(|path| !is_by_product(path)).map(|path| self.top_derived(path)).collect();
+        let undone: BTreeSet<_> = settled
+            .undone
+            .iter()
+            .filter(|path| !is_by_product(path))
+            .map(|path| self.top_derived(path))
+            .collect();
         self.round.refused.extend(refused.into_iter().take(100));
         self.round.undone.extend(undone.into_iter().take(100));
     }
 
     /// The outermost derived folder above `path`, or the path itself.
     fn top_derived(&mut self, path: &RelPath) -> String {
-        let folder = path.ancestors().filter(|folder| self.workspace.is_derived_folder(folder)).last();
+        let folder =
+            path.ancestors().filter(|folder| self.workspace.is_derived_folder(folder)).last();
         folder.map_or(path.to_string(), |folder| format!("{folder}/"))
     }
 
@@ -120,7 +138,8 @@ impl Worker<'_> {
     }
 
     pub(super) fn hint_at_writable(&self, output: &str) {
-        let is_refusal = |line: &&str| line.contains("ead-only file system") || line.contains("EROFS");
+        let is_refusal =
+            |line: &&str| line.contains("ead-only file system") || line.contains("EROFS");
         if self.plan.spec.isolation == Isolation::Namespace
             && let Some(line) = output.lines().find(is_refusal)
         {
@@ -136,9 +155,12 @@ impl Worker<'_> {
 }
 
 fn described(restored: &BTreeSet<(RelPath, String)>) -> impl Iterator<Item = String> {
-    restored.iter().map(|(path, keys)| if keys.is_empty() { path.to_string() } else { format!("{keys} in {path}") })
+    restored.iter().map(|(path, keys)| {
+        if keys.is_empty() { path.to_string() } else { format!("{keys} in {path}") }
+    })
 }
 
 fn is_by_product(path: &RelPath) -> bool {
-    path.ancestors().any(|folder| folder.name() == b"__pycache__" || folder.name().ends_with(b"_cache"))
+    path.ancestors()
+        .any(|folder| folder.name() == b"__pycache__" || folder.name().ends_with(b"_cache"))
 }

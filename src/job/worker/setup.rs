@@ -23,7 +23,8 @@ impl Worker<'_> {
         if self.round.number == 1 && self.plan.spec.command.is_some() && !self.is_taken_over {
             // No agent has worked yet, so whatever set-up installed is the user's own choice.
             let layout = &self.workspace.layout;
-            self.plan.tools = Tools::find(&self.plan.spec, &layout.project, &layout.work, &mut self.hashes)?;
+            self.plan.tools =
+                Tools::find(&self.plan.spec, &layout.project, &layout.work, &mut self.hashes)?;
             self.journal.store.save_plan(&self.journal.id, &self.plan)?;
         }
         Ok(self.went_well(&script, &finished))
@@ -34,9 +35,19 @@ impl Worker<'_> {
             let finished = self.run_setup(&install.at_home, &install.run, Some(folder.path()))?;
             let command = &install.at_home;
             let finding = if finished.exit_code == NOT_FOUND {
-                Finding::warning("install_skipped", format!("{manifest} changed, but `{command}` could not be run; name the install command with --setup"))
+                Finding::warning(
+                    "install_skipped",
+                    format!(
+                        "{manifest} changed, but `{command}` could not be run; name the install command with --setup"
+                    ),
+                )
             } else if self.went_well(command, &finished) {
-                Finding::info("dependencies_installed", format!("{manifest} changed, so its dependencies were installed for the checks; run `{command}` in your checkout too"))
+                Finding::info(
+                    "dependencies_installed",
+                    format!(
+                        "{manifest} changed, so its dependencies were installed for the checks; run `{command}` in your checkout too"
+                    ),
+                )
             } else {
                 return Ok(false);
             };
@@ -51,12 +62,16 @@ impl Worker<'_> {
         let mut needed = BTreeMap::new();
         for (path, _) in self.workspace.changeset.since(&self.installed_for).files() {
             let folder = path.parent();
-            let exists = |name: &String| self.workspace.tree().dir().exists(folder.join(name.as_bytes()));
+            let exists =
+                |name: &String| self.workspace.tree().dir().exists(folder.join(name.as_bytes()));
             let fits = |install: &&Install| {
-                install.changed.iter().any(|name| name.as_bytes() == path.name()) && install.requires.iter().all(exists)
+                install.changed.iter().any(|name| name.as_bytes() == path.name())
+                    && install.requires.iter().all(exists)
             };
             for install in presets::installs().iter().filter(fits) {
-                needed.entry((folder.clone(), &*install.ecosystem)).or_insert((install, path.clone()));
+                needed
+                    .entry((folder.clone(), &*install.ecosystem))
+                    .or_insert((install, path.clone()));
             }
         }
         needed
@@ -66,7 +81,9 @@ impl Worker<'_> {
         let (finished, settled) = self.act(Actor::Setup, |worker, stage| {
             let mut child = stage.shell(crate::process::Role::Command, script)?;
             if let Some(folder) = folder {
-                child = child.in_directory(crate::dirs::normalize(&stage.layout.visible_root().join(folder)));
+                child = child.in_directory(crate::dirs::normalize(
+                    &stage.layout.visible_root().join(folder),
+                ));
             }
             worker.run_step(StepKind::Setup, name, child, "setup.log")
         })?;
@@ -77,7 +94,10 @@ impl Worker<'_> {
     fn went_well(&mut self, name: &str, finished: &Finished) -> bool {
         if !finished.succeeded() {
             self.keep_output(&finished.log.text());
-            self.fail("setup", vec![format!("`{name}` {}", finished.ending(self.plan.spec.limits.step_timeout))]);
+            self.fail(
+                "setup",
+                vec![format!("`{name}` {}", finished.ending(self.plan.spec.limits.step_timeout))],
+            );
         }
         finished.succeeded()
     }

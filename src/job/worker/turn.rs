@@ -36,23 +36,33 @@ impl Worker<'_> {
             self.write_log("prompt.md", &prompt)?;
             if is_caller {
                 self.save_round()?;
-                let next = format!("edit the files, then run `outcome-loop job resume {}`", self.journal.id);
+                let next = format!(
+                    "edit the files, then run `outcome-loop job resume {}`",
+                    self.journal.id
+                );
                 return Err(Halt::paused("caller", next));
             }
             self.take_turn(&prompt)?;
         }
         let unchanged = Changeset::default();
-        let fix = self.round.changeset.since(self.history.last().map_or(&unchanged, |last| &last.changeset));
+        let fix = self
+            .round
+            .changeset
+            .since(self.history.last().map_or(&unchanged, |last| &last.changeset));
         (self.round.agent_done, self.round.agent_edited) = (true, !fix.is_empty());
         if self.round.agent_edited {
-            self.write_log("changes.diff", diff(&fix, &self.journal.store.blobs, Binaries::Mention)?.patch)?;
+            self.write_log(
+                "changes.diff",
+                diff(&fix, &self.journal.store.blobs, Binaries::Mention)?.patch,
+            )?;
         }
         self.save_round()
     }
 
     fn take_turn(&mut self, prompt: &str) -> Result<()> {
         let (journal, blobs) = (self.journal, &self.journal.store.blobs);
-        let agent = self.cast.agent.as_ref().context("this job has no agent; name one with --agent")?;
+        let agent =
+            self.cast.agent.as_ref().context("this job has no agent; name one with --agent")?;
         let conversation = self.history.last().and_then(|last| last.conversation);
         let conversation = conversation.map(|digest| blobs.get(digest)).transpose()?;
         let (name, log) = (self.plan.spec.agent.name.clone(), self.log_path("agent.log")?);
@@ -76,7 +86,9 @@ impl Worker<'_> {
             Ok(_) => format!("changed {}", text::count(changed, "file")),
             Err(error) => Halt::from_error(error).status.to_string(),
         };
-        let said = acted.iter().map(|(reply, _)| text::plain(&text::excerpt(&secrets::masked(reply.answer.trim()), MAX_REMARKS)));
+        let said = acted.iter().map(|(reply, _)| {
+            text::plain(&text::excerpt(&secrets::masked(reply.answer.trim()), MAX_REMARKS))
+        });
         self.round.usage += journal.step(Step {
             duration_ms: clock::elapsed_ms(start),
             model: self.plan.spec.agent.model().map(|model| model.id()),
@@ -97,10 +109,17 @@ impl Worker<'_> {
         self.hint_at_writable(printed);
         let name = text::one_line(&self.plan.spec.agent.name, 80);
         if !has_edited {
-            let why = fingerprint::headline(printed).map(|line| format!(": {line}")).unwrap_or_default();
-            bail!("the agent `{name}` {failure} and changed nothing{why}. Its log is {}", self.log_path("agent.log")?.display());
+            let why =
+                fingerprint::headline(printed).map(|line| format!(": {line}")).unwrap_or_default();
+            bail!(
+                "the agent `{name}` {failure} and changed nothing{why}. Its log is {}",
+                self.log_path("agent.log")?.display()
+            );
         }
-        let message = format!("the agent `{name}` {failure} in round {}; its edits were graded", self.round.number);
+        let message = format!(
+            "the agent `{name}` {failure} in round {}; its edits were graded",
+            self.round.number
+        );
         self.journal.add_finding(Finding::warning("agent_failed", message));
         Ok(())
     }
@@ -108,7 +127,8 @@ impl Worker<'_> {
     fn keep_reply(&mut self, reply: Reply) -> Result<()> {
         let answer = secrets::masked(&reply.answer);
         let last_line = answer.trim_end().lines().next_back().unwrap_or_default();
-        let reason = last_line.trim_start().strip_prefix("GIVE UP:").map(|why| text::one_line(why, 500));
+        let reason =
+            last_line.trim_start().strip_prefix("GIVE UP:").map(|why| text::one_line(why, 500));
         self.round.answer = Some(match self.plan.spec.command {
             Some(_) => text::excerpt(&answer, MAX_REMARKS),
             None => answer,

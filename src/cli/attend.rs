@@ -1,0 +1,103 @@
+//! Follows a job that this process runs, and reports its end.
+
+use std::io::IsTerminal;
+use std::sync::mpsc;
+use std::time::Duration;
+
+use anyhow::Result;
+
+use super::Shared;
+use super::outputs::Outputs;
+use crate::job::Audience;
+use crate::process::interrupt;
+use crate::record::{Event, JobResult, Status};
+use crate::report::live::Live;
+use crate::report::{console, ending};
+use crate::store::Store;
+
+#[derive(clap::Args)]
+#[command(about = None, long_about = None)]
+pub struct Reporting {
+    /// Print events as JSON lines; the last holds the result
+    #[arg(long, help_heading = "General")]
+    stream: bool,
+    #[command(flatten)]
+    outputs: Outputs,
+}
+
+impl Reporting {
+    /// Comes first, so that not even a refused job leaves an old report standing.
+    pub fn prepare(&self, shared: &Shared) -> Result<()> {
+        self.outputs.check(shared)
+    }
+
+    /// Returns the exit code.
+    pub fn attend(
+        &self,
+        shared: &Shared,
+        job: impl FnOnce(&Store, Audience) -> Result<JobResult>,
+    ) -> Result<u8> {
+        let (store, live) = (Store::open()?, Live::new(shared.no_content));
+        let on_event = |event: &Event| match self.stream {
+            true if shared.no_content => {
+                event.clone().without_content().iter().for_each(console::print_json)
+            }
+            true => console::print_json(event),
+            false => live.show(event),
+        };
+        let confirm = |question: &str| live.pause(|| ask(question));
+        let can_ask = std::io::stdin().is_terminal() && std::io::stderr().is_terminal();
+        let result =
+            job(&store, Audience { on_event: &on_event, confirm: can_ask.then_some(&confirm) })?;
+        let written = self.outputs.write(&result, &store, shared);
+        let status = result.summary.status;
+        if self.outputs.take_stdout() && !shared.no_content {
+            console::say(&ending::render(&result));
+        } else if !self.stream && !self.outputs.take_stdout() {
+            print(result, shared);
+        }
+        match written {
+            Err(error) => {
+                console::error(&format!("{error:#}"));
+                Ok(if status == Status::Passed { Status::Error } else { status }.exit_code())
+            }
+            Ok(()) => Ok(status.exit_code()),
+        }
+    }
+}
+
+fn print(mut result: JobResult, shared: &Shared) {
+    if shared.no_content {
+        result.hide_content();
+    }
+    if shared.json {
+        return console::print_json(&result);
+    }
+    console::say("");
+    if result.summary.command.is_some() || result.prompt.is_some() {
+        return ending::print(&result);
+    }
+    // An answer job's stdout is its answer alone, and only one that passed.
+    console::say(&ending::render(&result));
+    if let Some(answer) =
+        result.answer.filter(|_| matches!(result.summary.status, Status::Passed | Status::Conflict))
+    {
+        let end = if answer.ends_with('\n') { "" } else { "\n" };
+        console::print_content(format!("{answer}{end}").as_bytes());
+    }
+}
+
+fn ask(question: &str) -> bool {
+    console::say(&format!("{question} [y/N]"));
+    let (reply, replied) = mpsc::channel();
+    // On its own thread, because Ctrl-C does not end a read.
+    std::thread::spawn(move || reply.send(std::io::stdin().lines().next()));
+    while !interrupt::requested() {
+        if let Ok(line) = replied.recv_timeout(Duration::from_millis(100)) {
+            return line
+                .and_then(Result::ok)
+                .is_some_and(|line| matches!(&*line.trim().to_lowercase(), "y" | "yes"));
+        }
+    }
+    false
+}
