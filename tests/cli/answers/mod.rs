@@ -1,1 +1,18 @@
-//! answers.
+//! Outcome checks: agent files, the judge, the rounds, quotas, candidates and reviewers.
+
+mod candidates;
+mod example;
+mod files;
+mod harness;
+mod hooks;
+mod judge;
+mod lint;
+mod mock;
+mod pins;
+mod plugin;
+mod providers;
+mod quota;
+mod reviewer;
+mod rounds;
+mod sdks;
+mod trust;
