@@ -71,6 +71,7 @@ fn keys_that_do_not_fit_together_are_problems() {
         ("runtime: langchain\nmodel: smart", JUDGED, "pydantic-ai"),
         ("runtime: chat\nharness: claude", JUDGED, "keep one"),
         ("harness: none", JUDGED, "can't answer"),
+        ("harness: gemini\nmodel: --yolo", JUDGED, "option"),
         ("runtime: pydantic-ai\nentrypoint: rubrics/notes.md", JUDGED, "file.py:object"),
         ("runtime: pydantic-ai\nentrypoint: rubrics/notes.md:agent", JUDGED, "file.py:object"),
         (CHAT, "judge: judge", "needs `rubric_file`"),
