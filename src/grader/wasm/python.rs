@@ -1,7 +1,63 @@
-/// A component of our world that runs the script, built once and cached.
-pub fn component(
-    _script: &crate::spec::PinnedFile,
-    _helpers: &[crate::spec::PinnedFile],
-) -> anyhow::Result<Vec<u8>> {
-    anyhow::bail!("not built yet")
+//! Runs Python verify scripts. One component serves them all: it holds the interpreter and the
+//! standard library, and reads the script as a pinned file. So the build, which is native, never
+//! sees a script, and the component's compiled code is all the cache that it needs.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+
+use super::CONTRACT;
+use crate::digest::Digest;
+use crate::process::Child;
+use crate::text;
+
+pub const TOOL: &str = "componentize-py";
+pub const INSTALL_COMMAND: &str = "pip install componentize-py";
+
+macro_rules! modules {
+    ($($name:literal),*) => {
+        [$((concat!("runner/", $name), include_str!(concat!("python/", $name)))),*]
+    };
+}
+
+const MODULES: [(&str, &str); 5] = modules!(
+    "outcome_runner.py",
+    "outcome_commands.py",
+    "outcome_files.py",
+    "outcome_imports.py",
+    "outcome_state.py"
+);
+
+/// Names the component in the cache.
+pub fn key() -> Digest {
+    Digest::of_json(&(CONTRACT, MODULES))
+}
+
+pub fn find_tool() -> Result<PathBuf> {
+    which::which(TOOL).ok().with_context(|| {
+        format!("a Python script needs {TOOL}, which is not on PATH; run `{INSTALL_COMMAND}`")
+    })
+}
+
+pub fn component() -> Result<Vec<u8>> {
+    let temp = tempfile::Builder::new().prefix("outcome-loop-python-").tempdir()?;
+    let folder = temp.path();
+    for made in ["runner", "venv/lib/site-packages"] {
+        fs::create_dir_all(folder.join(made))?;
+    }
+    for (path, source) in MODULES.into_iter().chain([("grader.wit", CONTRACT)]) {
+        fs::write(folder.join(path), source)?;
+    }
+    let tool = find_tool()?;
+    let arguments = "-d grader.wit -w grader componentize -p runner outcome_runner -o runner.wasm";
+    let words: Vec<_> = [&*tool].into_iter().chain(arguments.split(' ').map(Path::new)).collect();
+    // An empty environment of its own keeps the user's packages out of the component.
+    let built = Child::new(&words, folder).env("VIRTUAL_ENV", folder.join("venv")).run()?;
+    ensure!(
+        built.succeeded(),
+        "{TOOL} failed; version 0.25 is known to work. It said:\n{}",
+        text::excerpt(built.log.text().trim(), 2000)
+    );
+    fs::read(folder.join("runner.wasm")).with_context(|| format!("{TOOL} wrote no component"))
 }

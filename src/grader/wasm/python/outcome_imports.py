@@ -1,0 +1,142 @@
+"""Where a script's modules come from: the standard library, its pinned files, then /work."""
+
+import builtins
+import importlib
+import importlib.util
+import os
+import pkgutil
+import sys
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from types import FrameType
+from typing import Any
+
+import outcome_files as files
+import outcome_state as state
+
+# These act when imported, or are large and of no use to a check.
+LEFT_OUT = {
+    *("__main__", "antigravity", "this", "test", "idlelib", "turtledemo", "ensurepip", "venv"),
+    *("pydoc_data", "_pyrepl", "wsgiref", "xmlrpc"),
+}
+# Python loads these before the script, so no file can stand in for them.
+STARTUP = {*sys.builtin_module_names, "os", "io", "abc", "codecs", "stat", "site", "encodings"}
+
+real_import = builtins.__import__
+unshadowed: set[tuple[str, ...]] = set()
+
+
+def load_standard_library() -> None:
+    """The component holds only the modules that were loaded while it was built."""
+    for name in sorted(sys.stdlib_module_names):
+        if not name.startswith("_") or name in ("__future__", "_strptime"):
+            load_with_submodules(name)
+
+
+def load_with_submodules(name: str) -> None:
+    if LEFT_OUT & set(name.split(".")):
+        return
+    try:
+        module = importlib.import_module(name)
+    except (ImportError, AttributeError, OSError):
+        return
+    for found in pkgutil.iter_modules(getattr(module, "__path__", []), f"{name}."):
+        load_with_submodules(found.name)
+
+
+def is_standard(file: str) -> bool:
+    return file.startswith("<frozen") or any(files.is_under(file, f) for f in files.BUILD_FOLDERS)
+
+
+def importer() -> str:
+    """The file that asked for the module that is being looked for."""
+    frame: FrameType | None = sys._getframe(1)
+    while frame:
+        module = frame.f_globals.get("__name__", "")
+        if module != __name__ and not module.startswith(("importlib", "_frozen_importlib")):
+            return frame.f_code.co_filename
+        frame = frame.f_back
+    return ""
+
+
+def checked_import(name: str, *arguments: Any, **named: Any) -> Any:
+    level = arguments[3] if len(arguments) > 3 else named.get("level", 0)
+    top = name.partition(".")[0]
+    if level == 0 and top in sys.stdlib_module_names and top not in STARTUP:
+        if not is_standard(importer()) and (top, *sys.path) not in unshadowed:
+            refuse_shadow(top)
+            unshadowed.add((top, *sys.path))
+    return real_import(name, *arguments, **named)
+
+
+def refuse_shadow(name: str) -> None:
+    """Python would load the project's file, with which an agent could take the check over."""
+    for folder in search_path(None):
+        for file in (f"{folder}/{name}/__init__.py", f"{folder}/{name}.py"):
+            if file in files.pinned or (files.is_under(file, files.WORK) and os.path.isfile(file)):
+                state.refuse(f"{file} has the name of the standard module `{name}`; rename it")
+
+
+def search_path(path: Any) -> list[str]:
+    return [os.path.abspath(folder) for folder in (sys.path if path is None else path)]
+
+
+def compile_source(loader: SourceFileLoader, _name: str) -> Any:
+    """Reads what the script sees, and never a `.pyc` that was put in a pinned module's place."""
+    with files.open_file(loader.path, "rb") as file:
+        return loader.source_to_code(file.read(), loader.path)
+
+
+class Finder:
+    """Stands in for `PathFinder`. A pinned module wins over any file in the project."""
+
+    @staticmethod
+    def find_spec(name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+        places = [f"{folder}/{name.rpartition('.')[2]}" for folder in search_path(path)]
+        for place in places:
+            for file in (f"{place}/__init__.py", f"{place}.py"):
+                if file in files.pinned or file in files.written:
+                    return importlib.util.spec_from_file_location(name, file)
+        in_project = [folder for folder in search_path(path) if files.is_under(folder, files.WORK)]
+        spec = PathFinder.find_spec(name, in_project, target)
+        if spec and spec.loader:
+            return spec
+        portions = [place for place in places if files.names_in_memory(place)]
+        portions += [p for p in places if files.is_under(p, files.WORK) and os.path.isdir(p)]
+        if portions:
+            spec = ModuleSpec(name, None, is_package=True)
+            spec.submodule_search_locations = portions
+            return spec
+        refuse_if_it_could_exist_outside(name)
+        return None
+
+
+def refuse_if_it_could_exist_outside(name: str) -> None:
+    """Otherwise the script gets an ImportError, which is a fault that the agent can mend."""
+    file, top = importer(), name.partition(".")[0]
+    if is_standard(file):
+        return
+    if top in sys.stdlib_module_names:
+        state.unsupported(f"the standard module `{name}`")
+    if name == top and file == state.script and not was_deleted(name):
+        state.refuse(
+            f"the script imports `{name}`, which is not in the standard library or the project. "
+            "Installed packages are out of the sandbox's reach: `pin` a copy, or use a `command:` "
+            "grader. If the agent is to write the module, create it empty first"
+        )
+
+
+def was_deleted(name: str) -> bool:
+    try:
+        changed = [change.path for change in state.submission.changes()]
+    except Exception:  # noqa: BLE001
+        return False
+    return any(name in path.removesuffix(".py").split("/") for path in changed)
+
+
+def take_over() -> None:
+    sys.path[:] = [os.path.dirname(state.script)]
+    sys.path_importer_cache.clear()
+    sys.dont_write_bytecode = True
+    sys.meta_path[sys.meta_path.index(PathFinder)] = Finder
+    SourceFileLoader.get_code = compile_source  # type: ignore[assignment]
+    builtins.__import__ = checked_import
