@@ -8,9 +8,14 @@ mod new;
 mod test;
 mod wit;
 
+use std::path::Path;
+
 use anyhow::Result;
 
 use super::Shared;
+use super::outputs::Destination;
+use crate::text;
+use crate::workspace::git;
 
 #[derive(clap::Subcommand)]
 pub enum Action {
@@ -40,4 +45,29 @@ pub fn run(action: Action, shared: &Shared) -> Result<u8> {
         Action::List(args) => list::run(args, shared),
         Action::Wit(args) => wit::run(args, shared),
     }
+}
+
+fn is_script(path: &Path) -> bool {
+    path.extension().is_some_and(|ending| ["sh", "bash", "py"].iter().any(|known| ending == *known))
+}
+
+/// What `--grader` takes to run the file at `path`.
+fn choice_for_file(path: &str) -> String {
+    format!("{}:{path}", if is_script(path.as_ref()) { "verify" } else { "wasm" })
+}
+
+/// A path as someone who stands in `here` would type it.
+fn shown(path: &Path, here: &Path) -> String {
+    match path.strip_prefix(here).unwrap_or(path).display().to_string() {
+        text if text.is_empty() => ".".into(),
+        text => text,
+    }
+}
+
+fn shell_word(path: impl AsRef<Path>) -> String {
+    text::quote_words([&*path.as_ref().to_string_lossy()])
+}
+
+fn write_file(path: &Path, content: &[u8], shared: &Shared) -> Result<()> {
+    Destination { path, project: &git::project_root(&shared.directory()?) }.write(content)
 }

@@ -1,6 +1,46 @@
-#[derive(clap::Args)]
-pub struct Args {}
+//! `outcome-loop grader wit`.
 
-pub fn run(_: Args, _: &crate::cli::Shared) -> anyhow::Result<u8> {
-    anyhow::bail!("not built yet")
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use super::write_file;
+use crate::cli::Shared;
+use crate::cli::init::holds;
+use crate::grader::wasm::CONTRACT;
+use crate::halt::Halt;
+use crate::report::console;
+
+const EXAMPLES: &str = "\
+Examples:
+  outcome-loop grader wit wit                        for a component of the world `grader`
+  outcome-loop grader wit wit/deps/outcome-grader    for a world of your own that includes it";
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// The folder in which to write grader.wit
+    #[arg(value_name = "DIR")]
+    folder: PathBuf,
+    /// Replace a grader.wit that differs
+    #[arg(long)]
+    force: bool,
+}
+
+pub fn run(args: Args, shared: &Shared) -> Result<u8> {
+    let typed = args.folder.join("grader.wit");
+    let path = shared.path(&typed)?;
+    if !args.force && path.symlink_metadata().is_ok() && !holds(&path, CONTRACT) {
+        return Err(Halt::invalid(format!(
+            "{} is already there, and differs; pass --force to replace it",
+            typed.display()
+        )));
+    }
+    write_file(&path, CONTRACT.as_bytes(), shared)?;
+    if shared.json {
+        console::print_json(&serde_json::json!({"file": path.display().to_string()}));
+    } else {
+        console::print(&format!("Wrote {}", typed.display()));
+    }
+    Ok(0)
 }
