@@ -25,6 +25,7 @@ written: dict[str, bytes] = {}
 folders: set[str] = {"/", "/tmp"}
 # All that the script has created, also what it has removed since.
 made: set[str] = set()
+modes: dict[str, int] = {}
 
 
 def is_under(path: str, folder: str) -> bool:
@@ -38,7 +39,7 @@ def absolute(path: Any) -> str:
 
 
 def fail(code: int, path: Any) -> NoReturn:
-    raise OSError(code, os.strerror(code), os.fspath(path))
+    raise OSError(code, os.strerror(code), os.fspath(path)) from None
 
 
 def content(path: str) -> bytes | None:
@@ -83,7 +84,7 @@ def status(path: Any, *, dir_fd: int | None = None, follow_symlinks: bool = True
     if isinstance(path, int) or dir_fd is not None:
         return real_stat(path, dir_fd=dir_fd, follow_symlinks=follow_symlinks)
     whole = absolute(path)
-    mode = state.submission.file_mode(whole)
+    mode = modes.get(whole, state.submission.file_mode(whole))
     if (data := content(whole)) is not None:
         return made_up(whole, stat.S_IFREG | (mode or 0o644), len(data))
     if whole in folders or (mode is None and names_in_memory(whole)):
@@ -96,7 +97,8 @@ def status(path: Any, *, dir_fd: int | None = None, follow_symlinks: bool = True
 
 
 def made_up(path: str, mode: int, size: int) -> os.stat_result:
-    return os.stat_result((mode, abs(hash(path)), 0, 1, 0, 0, size, 0, 0, 0))
+    times = {"st_atime_ns": 0, "st_mtime_ns": 0, "st_ctime_ns": 0}
+    return os.stat_result((mode, abs(hash(path)), 0, 1, 0, 0, size, 0, 0, 0), times)
 
 
 def link_status(path: Any, *, dir_fd: int | None = None) -> os.stat_result:
@@ -263,14 +265,28 @@ def make_folder(path: Any, mode: int = 0o777, *, dir_fd: int | None = None) -> N
     made.add(absolute(path))
 
 
-def remove(path: Any, *, dir_fd: int | None = None) -> None:
-    whole = absolute(path)
-    link_status(path, dir_fd=dir_fd)
-    if whole not in made:
-        state.unsupported(f"removing {whole}, which the script did not create,")
+def own(path: Any, doing: str) -> str:
+    link_status(path)
+    if absolute(path) not in made:
+        state.unsupported(f"{doing} {absolute(path)}, which the script did not create,")
+    return absolute(path)
+
+
+def set_mode(path: Any, mode: int, **_: Any) -> None:
+    modes[own(path, "changing the mode of")] = mode
+
+
+def set_times(path: Any, *_: Any, **__: Any) -> None:
+    """Files in memory have no times, and copying one must not fail for that."""
+    own(path, "changing the times of")
+
+
+def remove(path: Any, **_: Any) -> None:
+    whole = own(path, "removing")
     if names_in_memory(whole):
         fail(errno.ENOTEMPTY, path)
     written.pop(whole, None)
+    modes.pop(whole, None)
     folders.discard(whole)
 
 

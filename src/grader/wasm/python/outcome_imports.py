@@ -18,10 +18,15 @@ LEFT_OUT = {
     *("__main__", "antigravity", "this", "test", "idlelib", "turtledemo", "ensurepip", "venv"),
     *("pydoc_data", "_pyrepl", "wsgiref", "xmlrpc"),
 }
+# These load, and then fail in ways that a script could mistake for an answer.
+STARTS_PROCESSES = {"multiprocessing", "concurrent.futures.process"}
+# Python on Unix lacks these too.
+WINDOWS_ONLY = {"msvcrt", "nt", "winreg", "winsound"}
 # Python loads these before the script, so no file can stand in for them.
 STARTUP = {*sys.builtin_module_names, "os", "io", "abc", "codecs", "stat", "site", "encodings"}
 
 real_import = builtins.__import__
+missing: set[str] = set()
 unshadowed: set[tuple[str, ...]] = set()
 
 
@@ -33,12 +38,14 @@ def load_standard_library() -> None:
 
 
 def load_with_submodules(name: str) -> None:
-    if LEFT_OUT & set(name.split(".")):
+    missing.add(name)
+    if LEFT_OUT & set(name.split(".")) or name in STARTS_PROCESSES:
         return
     try:
         module = importlib.import_module(name)
     except (ImportError, AttributeError, OSError):
         return
+    missing.remove(name)
     for found in pkgutil.iter_modules(getattr(module, "__path__", []), f"{name}."):
         load_with_submodules(found.name)
 
@@ -61,10 +68,10 @@ def importer() -> str:
 def checked_import(name: str, *arguments: Any, **named: Any) -> Any:
     level = arguments[3] if len(arguments) > 3 else named.get("level", 0)
     top = name.partition(".")[0]
-    if level == 0 and top in sys.stdlib_module_names and top not in STARTUP:
-        if not is_standard(importer()) and (top, *sys.path) not in unshadowed:
-            refuse_shadow(top)
-            unshadowed.add((top, *sys.path))
+    could_be_shadowed = level == 0 and top in sys.stdlib_module_names and top not in STARTUP
+    if could_be_shadowed and (top, *sys.path) not in unshadowed and not is_standard(importer()):
+        refuse_shadow(top)
+        unshadowed.add((top, *sys.path))
     return real_import(name, *arguments, **named)
 
 
@@ -113,9 +120,9 @@ class Finder:
 def refuse_if_it_could_exist_outside(name: str) -> None:
     """Otherwise the script gets an ImportError, which is a fault that the agent can mend."""
     file, top = importer(), name.partition(".")[0]
-    if is_standard(file):
+    if name in WINDOWS_ONLY or (is_standard(file) and name not in STARTS_PROCESSES):
         return
-    if top in sys.stdlib_module_names:
+    if name in missing:
         state.unsupported(f"the standard module `{name}`")
     if name == top and file == state.script and not was_deleted(name):
         state.refuse(

@@ -33,6 +33,8 @@ REPLACEMENTS: list[tuple[Any, Any]] = [
     (os.listdir, files.list_folder),
     (os.scandir, files.Scan),
     (os.mkdir, files.make_folder),
+    (os.chmod, files.set_mode),
+    (os.utime, files.set_times),
     (os.remove, files.remove),
     (os.unlink, files.remove),
     (os.rmdir, files.remove),
@@ -47,10 +49,7 @@ UNSUPPORTED = {
     "socket.gethostbyname": "the network",
     "_thread.start_new_thread": "a thread",
     "_thread.start_joinable_thread": "a thread",
-    **{
-        f"os.{name}": f"`os.{name}`"
-        for name in ("rename", "link", "symlink", "chmod", "utime", "truncate")
-    },
+    **{f"os.{name}": f"`os.{name}`" for name in ("rename", "link", "symlink", "truncate")},
 }
 
 hard_exits: list[int] = []
@@ -106,7 +105,7 @@ def places_to_replace() -> list[tuple[Any, str, Any]]:
         for name, module in sys.modules.items()
         if not name.startswith("outcome_") and name not in ("posix", "_io")
     ]
-    places = [
+    places: list[tuple[Any, str, Any]] = [
         (module, name, replacement_of[id(value)])
         for module in modules
         for name, value in vars(module).items()
@@ -170,18 +169,27 @@ def exit_code_of(value: object) -> int:
 def report(error: BaseException) -> None:
     if isinstance(error, SyntaxError) and error.filename == state.script:
         state.refuse(f"the script has a syntax error in line {error.lineno}: {error.msg}")
-    if isinstance(error, AttributeError) and lacks_in_wasi(error):
-        state.unsupported(f"`{getattr(error.obj, '__name__', '')}.{error.name}`")
+    if lacking := lacking_in_wasi(error):
+        state.unsupported(f"`{lacking}`")
     summary = traceback.TracebackException.from_exception(error)
     summary.stack[:] = [frame for frame in summary.stack if not frame.filename.startswith("/0/")]
     state.output_stream().writelines(summary.format())
 
 
-def lacks_in_wasi(error: AttributeError) -> bool:
-    """Whether the script itself asked a system module for what only Unix has."""
-    frames = traceback.extract_tb(error.__traceback__)
-    is_system = any(error.obj is sys.modules[name] for name in ("os", "signal", "socket", "time"))
-    return is_system and frames[-1].filename in files.pinned
+def lacking_in_wasi(error: BaseException) -> str | None:
+    """What only Unix has, if asking for that is what raised `error`."""
+    if isinstance(error, ModuleNotFoundError):
+        return error.name if error.name in imports.missing - imports.WINDOWS_ONLY else None
+    if isinstance(error, AttributeError):
+        module, name = getattr(error.obj, "__name__", None), error.name
+    elif isinstance(error, ImportError):
+        module, name = error.name, getattr(error, "name_from", None)
+    else:
+        return None
+    # In the agent's code it may as well be a typo, which the agent can mend.
+    raiser = traceback.extract_tb(error.__traceback__)[-1].filename
+    is_fixed = raiser in files.pinned or imports.is_standard(raiser)
+    return f"{module}.{name}" if is_fixed and module in ("os", "signal", "socket") else None
 
 
 def reasons_from(text: str) -> list[str]:
