@@ -1,10 +1,11 @@
 //! The work that a grader judges.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context, Result, bail};
 
+use crate::halt::Halt;
 use crate::process::{Captured, Stage};
 use crate::record::{ChangeKind, Changeset, RelPath};
 use crate::store::Blobs;
@@ -52,8 +53,7 @@ pub struct CommandRun {
 pub enum Start {
     #[default]
     Unknown,
-    /// The last commit of the repository at this path.
-    Commit(PathBuf),
+    Commit(Arc<Checkout>),
     Job {
         baseline: Arc<Baseline>,
         changeset: Arc<Changeset>,
@@ -61,6 +61,31 @@ pub enum Start {
         /// Every source file, in no order. Filled only for a judge that reads files.
         sources: Arc<[RelPath]>,
     },
+}
+
+/// A folder in a git repository, compared with the last commit.
+pub struct Checkout {
+    folder: PathBuf,
+    /// Git is asked once, however many answers are graded beside these files.
+    changes: OnceLock<Result<Vec<(RelPath, ChangeKind)>, Halt>>,
+}
+
+impl Start {
+    pub fn last_commit(folder: &Path) -> Self {
+        match git::project_root(folder).join(".git").exists() {
+            true => {
+                Self::Commit(Checkout { folder: folder.into(), changes: OnceLock::new() }.into())
+            }
+            false => Self::Unknown,
+        }
+    }
+}
+
+impl Checkout {
+    fn changes(&self) -> Result<Vec<(RelPath, ChangeKind)>> {
+        let ask = || git::uncommitted_changes(&self.folder).map_err(|e| Halt::from_error(&e));
+        Ok(self.changes.get_or_init(ask).clone()?)
+    }
 }
 
 const NO_START: &str = "there is no start to compare with: run this check in a job, or in a git repository with a commit";
@@ -85,7 +110,7 @@ impl Submission {
     pub fn changes(&self) -> Result<Vec<(RelPath, ChangeKind)>> {
         match &self.start {
             Start::Unknown => bail!(NO_START),
-            Start::Commit(folder) => git::uncommitted_changes(folder).context(NO_START),
+            Start::Commit(checkout) => checkout.changes().context(NO_START),
             Start::Job { changeset, .. } => {
                 Ok(changeset.files().map(|(path, kind)| (path.clone(), kind)).collect())
             }
@@ -95,7 +120,9 @@ impl Submission {
     pub fn original(&self, path: &RelPath, limit: u64) -> Result<Option<Vec<u8>>> {
         match &self.start {
             Start::Unknown => bail!(NO_START),
-            Start::Commit(folder) => git::committed_content(folder, path).context(NO_START),
+            Start::Commit(checkout) => {
+                git::committed_content(&checkout.folder, path).context(NO_START)
+            }
             Start::Job { baseline, .. } => baseline.content(path, limit),
         }
     }

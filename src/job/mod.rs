@@ -5,6 +5,7 @@ mod candidates;
 mod deliver;
 mod end;
 mod fingerprint;
+pub mod grading;
 mod journal;
 mod next_steps;
 mod pins;

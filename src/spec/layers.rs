@@ -159,6 +159,20 @@ impl Layers {
         self.layers.iter().flat_map(|layer| get(&layer.settings).clone()).collect()
     }
 
+    /// The real paths outside the project that children may write.
+    pub fn writable(&self) -> Result<Vec<PathBuf>> {
+        let mut writable = Vec::new();
+        for layer in &self.layers {
+            for path in &layer.settings.writable {
+                let real = layer.origin.locate(path)?.canonicalize();
+                writable.push(real.with_context(|| {
+                    format!("cannot make {} writable; create it first", path.display())
+                })?);
+            }
+        }
+        Ok(writable)
+    }
+
     pub fn settings(&self) -> impl Iterator<Item = &Settings> {
         self.layers.iter().map(|layer| &layer.settings)
     }

@@ -197,15 +197,6 @@ impl JobSpec {
 
     fn common(layers: &Layers, directory: &Path, checks: Checks, agent: AgentSpec) -> Result<Self> {
         let project = git::project_root(directory);
-        let mut writable = Vec::new();
-        for layer in &layers.layers {
-            for path in &layer.settings.writable {
-                let real = layer.origin.locate(path)?.canonicalize();
-                writable.push(real.with_context(|| {
-                    format!("cannot make {} writable; create it first", path.display())
-                })?);
-            }
-        }
         Ok(Self {
             subdirectory: directory.strip_prefix(&project)?.to_owned(),
             project,
@@ -229,7 +220,7 @@ impl JobSpec {
             push: layers.any(|s| s.push),
             candidates: layers.pick(|s| s.candidates).map_or(1, NonZeroU32::get),
             setup: layers.pick(|s| s.setup.clone()),
-            writable,
+            writable: layers.writable()?,
             quota: Quota::resolve(layers)?,
             end_hooks: layers.all(|s| &s.hooks.job_end),
             rules: Default::default(),
