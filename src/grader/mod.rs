@@ -11,7 +11,7 @@ use std::time::Instant;
 
 use anyhow::{Context, Result};
 
-pub use submission::{CommandRun, Start, Submission};
+pub use submission::{CommandRun, MAX_ANSWER, Start, Submission};
 
 use crate::clock::{self, TimeLimit};
 use crate::halt::Halt;

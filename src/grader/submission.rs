@@ -12,6 +12,9 @@ use crate::store::Blobs;
 use crate::workspace::diff::{self, Binaries};
 use crate::workspace::{Baseline, git};
 
+/// For an answer that is handed in to be graded: the most that a `Captured` holds whole.
+pub const MAX_ANSWER: u64 = 16 << 20;
+
 /// Cheap to clone.
 #[derive(Clone, Default)]
 pub struct Submission {

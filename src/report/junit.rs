@@ -39,6 +39,26 @@ pub fn render(result: &JobResult, rounds: &[Round], output: &str) -> Result<Stri
     Ok(report.to_string()?)
 }
 
+/// One submission that was graded outside a job.
+pub struct Case {
+    pub name: String,
+    pub verdicts: Vec<Verdict>,
+}
+
+/// A test for each grader of each case.
+pub fn render_cases(cases: &[Case]) -> Result<String> {
+    let mut suite = TestSuite::new("outcome-loop grade");
+    for Case { name, verdicts } in cases {
+        for mut test in verdicts.iter().map(grader_case) {
+            test.set_classname(line(name));
+            suite.add_test_case(test);
+        }
+    }
+    let mut report = Report::new("outcome-loop");
+    report.add_test_suite(suite);
+    Ok(report.to_string()?)
+}
+
 fn grader_case(verdict: &Verdict) -> TestCase {
     let reasons = block(&verdict.reasons.join("\n"));
     let mut status = match verdict.result {

@@ -127,6 +127,17 @@ impl GraderSpec {
         }
     }
 
+    /// Whether it is known to look at nothing but the answer.
+    pub fn reads_only_the_answer(&self) -> bool {
+        match &self.kind {
+            GraderKind::Wasi(WasiSpec { guest, options, .. }) => {
+                matches!(guest, Guest::Builtin(Builtin::Text | Builtin::Json))
+                    && options.get("file").is_none()
+            }
+            kind => matches!(kind, GraderKind::Judge { read_files: false, .. }),
+        }
+    }
+
     /// The report that it reads, relative to where the command runs.
     pub fn report(&self) -> Option<&str> {
         self.wasi().filter(|wasi| matches!(wasi.guest, Guest::Builtin(Builtin::Junit)))?.options["report"].as_str()

@@ -1,0 +1,129 @@
+//! The flags of `grade`. Of a job's flags it has only those that mean something without a loop.
+
+use std::num::{NonZeroU16, NonZeroU64};
+use std::path::PathBuf;
+use std::str::FromStr;
+
+use serde_json::Value;
+
+use crate::clock::TimeLimit;
+use crate::process::Isolation;
+use crate::spec::Settings;
+
+const EXAMPLES: &str = r#"Examples:
+  outcome-loop grade --grader 'text:{max_words: 50}' --answer answer.txt
+  outcome-loop grade --grader verify:check.sh --grader 'changes:{allowed: docs}'
+  my-model | outcome-loop grade --answer - --grader wasm:style.wasm --options '{"strict": true}'
+  outcome-loop grade --batch cases.jsonl --grader 'text:{equals: {from_data: expected}}'
+  outcome-loop grade --batch cases.jsonl --shard 2/4 --plugin agents/writer.yaml
+
+Graders see the current folder as /work. Exit codes: 0 pass, 1 fail, 2 bad usage, 4 error."#;
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// A check that must pass; repeat for more. One of wasm:FILE, verify:FILE, text:{…}, json:{…},
+    /// junit:{…}, changes:{…}, command:CMD, judge:MODEL, codex, reviewer:FILE, or a name from the
+    /// configuration
+    #[arg(long, value_name = "G", help_heading = "Checks")]
+    grader: Vec<String>,
+    /// Use the checks in this agent file's `outcome`
+    #[arg(long, value_name = "AGENT.yaml", help_heading = "Checks")]
+    pub(super) plugin: Option<PathBuf>,
+    /// Let a plugin's checks run outside the sandbox
+    #[arg(long, help_heading = "Checks")]
+    pub(super) trust_plugin: bool,
+    /// More options for every WASI grader
+    #[arg(long, value_name = "JSON", value_parser = json, help_heading = "Checks")]
+    pub(super) options: Option<Value>,
+    /// What a judge or reviewer holds the work to
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true, help_heading = "Checks")]
+    rubric: Option<String>,
+    /// A file that holds the rubric
+    #[arg(long, value_name = "FILE", conflicts_with = "rubric", help_heading = "Checks")]
+    rubric_file: Option<PathBuf>,
+    /// The time for each grader on each case [default: 30s for a WASI grader]
+    #[arg(long, value_name = "D", help_heading = "Checks")]
+    grader_timeout: Option<TimeLimit>,
+
+    /// The answer to grade; - reads standard input
+    #[arg(long, value_name = "FILE", conflicts_with = "batch", help_heading = "The work")]
+    pub(super) answer: Option<PathBuf>,
+    /// What was asked; in a batch, for the lines without a task
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true, help_heading = "The work")]
+    pub(super) task: Option<String>,
+    /// Values such as the expected answer; in a batch, for the lines without data
+    #[arg(long, value_name = "JSON", value_parser = json, help_heading = "The work")]
+    pub(super) data: Option<Value>,
+
+    /// Grade each line {"id", "task", "answer", "data", "dir"}; - reads standard input
+    #[arg(long, value_name = "FILE.jsonl", help_heading = "Batches")]
+    pub(super) batch: Option<PathBuf>,
+    /// Grade only the Ith of N parts, counted from 1
+    #[arg(long, value_name = "I/N", requires = "batch", help_heading = "Batches")]
+    pub(super) shard: Option<Shard>,
+    /// How many cases to grade at once [default: one for each core]
+    #[arg(long, value_name = "N", requires = "batch", help_heading = "Batches")]
+    pub(super) jobs: Option<NonZeroU16>,
+
+    /// Let WASI graders run commands that start with these words, in a copy of the folder
+    #[arg(long, value_name = "'PROGRAM [ARGS]'", help_heading = "Grants")]
+    allow_exec: Vec<String>,
+    /// How granted commands and reviewers are kept apart from the folder [default: auto]
+    #[arg(long, value_name = "L", help_heading = "Grants")]
+    isolation: Option<Isolation>,
+    /// A path outside the folder that they may write
+    #[arg(long, value_name = "PATH", help_heading = "Grants")]
+    writable: Vec<PathBuf>,
+
+    /// Write the verdicts as JUnit XML
+    #[arg(long, value_name = "FILE", help_heading = "Files for CI")]
+    pub(super) junit: Option<PathBuf>,
+}
+
+impl Args {
+    pub(super) fn settings(&self) -> Settings {
+        Settings {
+            grader: self.grader.iter().map(|text| text.as_str().into()).collect(),
+            rubric: self.rubric.clone(),
+            rubric_file: self.rubric_file.clone(),
+            grader_timeout: self.grader_timeout,
+            allow_exec: self.allow_exec.clone(),
+            isolation: self.isolation,
+            writable: self.writable.clone(),
+            ..Settings::default()
+        }
+    }
+}
+
+fn json(text: &str) -> Result<Value, String> {
+    text.parse().map_err(|error| format!("it is not JSON: {error}"))
+}
+
+/// Every Nth case. Unlike a slice of the file, that needs no count in advance.
+#[derive(Clone, Copy)]
+pub struct Shard {
+    part: NonZeroU64,
+    parts: NonZeroU64,
+}
+
+impl Shard {
+    /// Cases are counted from 0, without blank lines.
+    pub(super) fn holds(self, case: u64) -> bool {
+        case % self.parts + 1 == self.part.get()
+    }
+}
+
+impl FromStr for Shard {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let read = |(part, parts): (&str, &str)| {
+            Some(Self { part: part.parse().ok()?, parts: parts.parse().ok()? })
+        };
+        text.split_once('/')
+            .and_then(read)
+            .filter(|shard| shard.part <= shard.parts)
+            .ok_or("write it as I/N, with I from 1 to N, such as 2/4")
+    }
+}

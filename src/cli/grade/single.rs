@@ -1,0 +1,87 @@
+//! Grades the current folder and, if there is one, an answer.
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use console::Style;
+use serde_json::json;
+
+use super::{Grader, Input};
+use crate::cli::Shared;
+use crate::grader::MAX_ANSWER;
+use crate::halt::Halt;
+use crate::process::Captured;
+use crate::record::{Outcome, Verdict};
+use crate::report::console::{print, print_json, print_styled, say};
+use crate::report::junit::Case;
+use crate::{runtime, text};
+
+pub fn run(
+    grader: &Grader,
+    answer: Option<&Path>,
+    shared: &Shared,
+) -> Result<(Outcome, Vec<Case>)> {
+    let mut submission = grader.defaults.clone();
+    match answer {
+        Some(file) => submission.answer = read_answer(Input::named(file, shared)?)?.into(),
+        None => grader
+            .allow_no_answer("pass --answer FILE, or `--answer -` for standard input")
+            .map_err(Halt::blame_input)?,
+    }
+    let verdicts = grader.grade(&submission);
+    grader.progress.clear();
+    let verdicts = verdicts?;
+    let (result, usage) = (Outcome::overall(&verdicts), grader.grading.usage());
+    if shared.json {
+        let mut output = json!({"result": result, "verdicts": verdicts});
+        if usage.calls > 0 {
+            output["usage"] = json!(usage);
+        }
+        print_json(&output);
+    } else {
+        verdicts.iter().for_each(show);
+        for check in &grader.checks[verdicts.len()..] {
+            let name = text::one_line(&check.spec.name, 200);
+            print(&format!("skip   {name} (a model is asked only once all else has passed)"));
+        }
+        if usage.calls > 0 {
+            say(&usage.to_string());
+        }
+    }
+    Ok((result, vec![Case { name: "grade".into(), verdicts }]))
+}
+
+fn read_answer(input: Input) -> Result<Captured> {
+    let is_file = input.size().is_some();
+    let read = move || {
+        let bytes = text::read_limited(input.open()?, MAX_ANSWER)
+            .with_context(|| format!("cannot read {}", input.name))?;
+        Ok(Captured::of(text::decode(&bytes, &input.name)?.as_bytes()))
+    };
+    match is_file {
+        true => read(),
+        // A pipe or a terminal may never end, and Ctrl-C must still work.
+        false => runtime::block_on(async { tokio::task::spawn_blocking(read).await? }),
+    }
+    .map_err(Halt::blame_input)
+}
+
+fn show(verdict: &Verdict) {
+    let style = match verdict.result {
+        Outcome::Pass => Style::new().green(),
+        Outcome::Fail => Style::new().red(),
+        Outcome::Error => Style::new().yellow(),
+    };
+    let mut heading = format!("{:<6} {}", verdict.result, text::one_line(&verdict.grader, 200));
+    if let Some(criterion) = &verdict.criterion {
+        heading += &format!("  [{}]", text::one_line(criterion, 200));
+    }
+    if let Some(score) = verdict.score {
+        heading += &format!("  score {score:.2}");
+    }
+    print_styled(&style, &heading);
+    // Indented, so that no reason can pose as another grader's verdict.
+    for line in verdict.reasons.iter().flat_map(|reason| reason.lines()) {
+        print(&format!("       {line}"));
+    }
+}
