@@ -11,7 +11,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 readonly root=$PWD
 readonly dist=graders/dist
 readonly all_names=(text json changes junit shell)
-export CARGO_TARGET_DIR=$root/target/guests
+export CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$root/target/guests}
 
 die() {
   echo "graders/build.sh: $*" >&2
@@ -62,13 +62,14 @@ source_hash() {
     sort -z | xargs -0 sha256sum | sha256sum | cut -d ' ' -f 1
 }
 
-# One package at a time, so that no component gets the crate features of another.
+# One package at a time, so that no component gets the crate features of another. Only the cdylib,
+# because cargo turns LTO off when it also builds an rlib.
 build() {
   local name=$1 package hash
   package=$(package_of "$name")
   hash=$(source_hash "$name")
   CARGO_ENCODED_RUSTFLAGS=$(IFS=$'\x1f' && echo "${rust_flags[*]}") \
-    cargo build --release --locked "${cargo_flags[@]}" \
+    cargo rustc --lib --crate-type cdylib --release --locked "${cargo_flags[@]}" \
     --manifest-path "$(workspace_of "$name")/Cargo.toml" --package "$package"
   zstd -19 --quiet --force "$CARGO_TARGET_DIR/$target/release/${package//-/_}.wasm" \
     -o "$CARGO_TARGET_DIR/$name.wasm.zst"

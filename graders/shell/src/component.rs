@@ -68,11 +68,7 @@ impl Host for Submission {
         stdin: &[u8],
     ) -> Result<Output, String> {
         let output = Submission::exec(self, arguments, directory, env, stdin)?;
-        Ok(Output {
-            exit_code: output.exit_code,
-            stdout: output.stdout,
-            stderr: output.stderr,
-        })
+        Ok(Output { exit_code: output.exit_code, stdout: output.stdout, stderr: output.stderr })
     }
 }
 

@@ -4,7 +4,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bashkit::hooks::HookAction;
-use bashkit::{Bash, BashBuilder, ExecOptions, ExecutionLimits, MemoryLimits, SessionLimits, TraceMode};
+use bashkit::{
+    Bash, BashBuilder, ExecOptions, ExecutionLimits, MemoryLimits, SessionLimits, TraceMode,
+};
 
 use crate::files::{Reader, ShellReads, View};
 use crate::programs::Call;
@@ -53,7 +55,11 @@ pub fn builder(call: &Call, reader: Reader) -> BashBuilder {
         .cwd(&call.directory)
 }
 
-pub async fn execute(builder: BashBuilder, text: &str, options: ExecOptions) -> Result<Output, String> {
+pub async fn execute(
+    builder: BashBuilder,
+    text: &str,
+    options: ExecOptions,
+) -> Result<Output, String> {
     let result = builder.build().exec_with_options(text, options).await;
     let result = result.map_err(|error| format!("the built-in shell stopped: {error}"))?;
     if result.stdout_truncated || result.stderr_truncated {

@@ -23,7 +23,5 @@ pub fn from_output(output: &[u8]) -> Vec<String> {
 }
 
 fn lines(text: &str) -> impl Iterator<Item = String> {
-    text.lines()
-        .filter(|line| !line.is_empty())
-        .map(str::to_owned)
+    text.lines().filter(|line| !line.is_empty()).map(str::to_owned)
 }

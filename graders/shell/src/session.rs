@@ -42,12 +42,8 @@ pub struct Session {
 impl Session {
     pub fn new(host: Arc<dyn Host>, disk: Option<Box<dyn Disk>>) -> Self {
         let refusal = Arc::<Refusal>::default();
-        let defaults = [
-            ("HOME", HOME),
-            ("LANG", "C"),
-            ("PATH", "/usr/bin:/bin"),
-            ("TMPDIR", "/tmp"),
-        ];
+        let defaults =
+            [("HOME", HOME), ("LANG", "C"), ("PATH", "/usr/bin:/bin"), ("TMPDIR", "/tmp")];
         let mut initial_env = Env::new();
         initial_env.extend(defaults.map(|(name, value)| (name.into(), value.into())));
         initial_env.extend(host.environment());

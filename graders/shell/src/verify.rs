@@ -14,9 +14,7 @@ use crate::{Disk, Host, reasons};
 pub fn verify(host: Box<dyn Host>, disk: Option<Box<dyn Disk>>) -> Result<Verdict, String> {
     let options: serde_json::Value = serde_json::from_str(&host.options())
         .map_err(|error| format!("the shell's options are not JSON: {error}"))?;
-    let script = options["script"]
-        .as_str()
-        .ok_or("the shell's options name no `script`")?;
+    let script = options["script"].as_str().ok_or("the shell's options name no `script`")?;
     let session = Arc::new(Session::new(host.into(), disk));
     if !session.files.is_pinned(script) {
         return Err(format!("{script} is not among the grader's pinned files"));
@@ -35,9 +33,5 @@ pub fn verify(host: Box<dyn Host>, disk: Option<Box<dyn Disk>>) -> Result<Verdic
     if !passed {
         reasons.push(format!("exit code {}", output.exit_code));
     }
-    Ok(Verdict {
-        passed,
-        reasons,
-        ..Verdict::pass()
-    })
+    Ok(Verdict { passed, reasons, ..Verdict::pass() })
 }

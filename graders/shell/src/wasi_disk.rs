@@ -25,9 +25,7 @@ impl WasiDisk {
     }
 
     fn open_at(&self, path: &str, flags: OpenFlags) -> io::Result<Descriptor> {
-        self.0
-            .open_at(PathFlags::empty(), path, flags, DescriptorFlags::READ)
-            .map_err(io_error)
+        self.0.open_at(PathFlags::empty(), path, flags, DescriptorFlags::READ).map_err(io_error)
     }
 }
 

@@ -4,7 +4,10 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
 
 use bashkit::hooks::ToolEvent;
-use bashkit::{Builtin, BuiltinContext, BuiltinRegistry, ExecResult, TraceEvent, TraceEventDetails, async_trait};
+use bashkit::{
+    Builtin, BuiltinContext, BuiltinRegistry, ExecResult, TraceEvent, TraceEventDetails,
+    async_trait,
+};
 
 use crate::files::ShellReads;
 use crate::interpreter::RUN_ARGUMENTS;
@@ -32,7 +35,13 @@ pub struct Watcher {
 
 impl Watcher {
     pub fn new(session: Arc<Session>, reads: Arc<ShellReads>) -> Self {
-        Self { session, reads, programs: BuiltinRegistry::new(), directory: Mutex::default(), running_trap: Mutex::default() }
+        Self {
+            session,
+            reads,
+            programs: BuiltinRegistry::new(),
+            directory: Mutex::default(),
+            running_trap: Mutex::default(),
+        }
     }
 
     /// Sees each command just before bashkit looks its name up. A command resolver would miss
@@ -57,7 +66,11 @@ impl Watcher {
         }
         // After a refusal, the next command of any kind stops the script.
         if !script::is_builtin(name) || self.session.refusal.cause().is_some() {
-            let program = Program { name: name.to_owned(), session: self.session.clone(), programs: self.programs.clone() };
+            let program = Program {
+                name: name.to_owned(),
+                session: self.session.clone(),
+                programs: self.programs.clone(),
+            };
             self.programs.insert_trusted(name, Arc::new(program));
         }
         match (name, arguments) {
@@ -79,8 +92,12 @@ impl Watcher {
             }
             (TRAP_STARTS, ..) => *running = Some(Trap::Other),
             // bashkit ignores this `exit`, which is harmless only if `set -e` fails the script anyway.
-            ("exit", _, Some(Trap::Error { errexit })) if !errexit || arguments.first().is_none_or(|code| code == "0") => {
-                return Err(unsupported("`exit` in an ERR trap, except with a failure code under `set -e`,"));
+            ("exit", _, Some(Trap::Error { errexit }))
+                if !errexit || arguments.first().is_none_or(|code| code == "0") =>
+            {
+                return Err(unsupported(
+                    "`exit` in an ERR trap, except with a failure code under `set -e`,",
+                ));
             }
             ("exit" | TRAP_ENDS, ..) => *running = None,
             _ => {}
@@ -106,14 +123,23 @@ impl Watcher {
         };
         match (event.name.as_str(), event.args.as_mut_slice()) {
             ("bash" | "sh", _) if lock(&self.reads.script).is_none() => {
-                let as_program = ["-c".into(), RUN_ARGUMENTS.into(), format!("/bin/{}", event.name)];
+                let as_program =
+                    ["-c".into(), RUN_ARGUMENTS.into(), format!("/bin/{}", event.name)];
                 event.args.splice(..0, as_program);
             }
             ("eval", words) => event.args = vec![prepare(&words.join(" "))],
-            ("test" | "[", words) => script::mend_test(&self.session, &lock(&self.directory), words),
-            ("trap", [action, conditions @ ..]) if !conditions.is_empty() && !action.is_empty() && !action.starts_with('-') => {
-                let condition = if conditions.iter().any(|name| name == "ERR") { "ERR" } else { "other" };
-                *action = format!("{TRAP_STARTS} $? \"$-\" {condition} && :; {}\n{TRAP_ENDS} 0", prepare(action));
+            ("test" | "[", words) => {
+                script::mend_test(&self.session, &lock(&self.directory), words)
+            }
+            ("trap", [action, conditions @ ..])
+                if !conditions.is_empty() && !action.is_empty() && !action.starts_with('-') =>
+            {
+                let condition =
+                    if conditions.iter().any(|name| name == "ERR") { "ERR" } else { "other" };
+                *action = format!(
+                    "{TRAP_STARTS} $? \"$-\" {condition} && :; {}\n{TRAP_ENDS} 0",
+                    prepare(action)
+                );
             }
             _ => {}
         }

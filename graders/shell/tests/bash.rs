@@ -115,7 +115,11 @@ fn agreement<Work: AsRef<Path>>(set: &str, work: impl Fn() -> Work) -> f64 {
         let found = in_built_in_shell(work.as_ref(), &script);
         let passes = in_bash(work.as_ref(), &script).passed;
         if let Some(&code) = recorded.get(name) {
-            assert_eq!(passes, code == 0, "{name}: bash departs from the record; is a tool missing?");
+            assert_eq!(
+                passes,
+                code == 0,
+                "{name}: bash departs from the record; is a tool missing?"
+            );
         }
         match found {
             Ok(found) if found.passed == passes => same += 1,
@@ -141,7 +145,9 @@ fn assert_snippets_match(snippets: &str) {
             (Ok(found), false) => {
                 let expected = in_bash(work.path(), script.as_bytes());
                 if found != expected {
-                    problems.push(format!("{snippet}\n  bash:     {expected:?}\n  built-in: {found:?}"));
+                    problems.push(format!(
+                        "{snippet}\n  bash:     {expected:?}\n  built-in: {found:?}"
+                    ));
                 }
             }
         }

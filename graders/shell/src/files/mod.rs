@@ -97,11 +97,7 @@ impl Files {
     }
 
     fn seed(&self, path: &str, node: Node) {
-        let entry = |node| Entry {
-            node,
-            mode: None,
-            modified: self.started,
-        };
+        let entry = |node| Entry { node, mode: None, modified: self.started };
         let memory = &mut lock(&self.state).memory;
         for (slash, _) in path.match_indices('/').skip(1) {
             let folder = path[..slash].to_owned();
@@ -116,11 +112,8 @@ impl Files {
 
     /// Walks an absolute path. `follow` is about a symlink in the last component.
     pub fn locate(&self, path: &str, follow: bool) -> io::Result<Place> {
-        let root = || Place {
-            path: String::new(),
-            kind: Some(Kind::Directory),
-            backing: Backing::Hidden,
-        };
+        let root =
+            || Place { path: String::new(), kind: Some(Kind::Directory), backing: Backing::Hidden };
         let mut place = root();
         let mut rest = path.to_owned();
         let mut position = 0;
@@ -282,11 +275,7 @@ impl Files {
             _ if is_under(&place.path, WORK) => on_disk().map_or(self.started, |s| s.modified),
             _ => self.started,
         };
-        Ok(Stat {
-            kind,
-            size: size as u64,
-            modified,
-        })
+        Ok(Stat { kind, size: size as u64, modified })
     }
 
     pub fn mode(&self, path: &str, follow: bool) -> io::Result<u32> {
@@ -300,7 +289,9 @@ impl Files {
         match (entry.and_then(|entry| entry.mode).or_else(from_host), entry) {
             (Some(mode), _) => Ok(mode & 0o7777),
             (None, Some(Entry { node: Node::Answer | Node::File(_), .. })) => Ok(0o644),
-            (None, None) if path != "/" => Err(self.refuse(format!("cannot read the mode of {path}"))),
+            (None, None) if path != "/" => {
+                Err(self.refuse(format!("cannot read the mode of {path}")))
+            }
             (None, _) => Ok(0o755),
         }
     }
@@ -379,11 +370,7 @@ pub fn error(kind: ErrorKind) -> io::Error {
 }
 
 pub fn absolute(directory: &str, path: &str) -> String {
-    if path.starts_with('/') {
-        path.to_owned()
-    } else {
-        format!("{directory}/{path}")
-    }
+    if path.starts_with('/') { path.to_owned() } else { format!("{directory}/{path}") }
 }
 
 /// `folder/name`, as a tool that walks folders prints it.
@@ -401,6 +388,5 @@ pub fn base_name(path: &str) -> &str {
 }
 
 pub fn is_under(path: &str, folder: &str) -> bool {
-    path.strip_prefix(folder)
-        .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+    path.strip_prefix(folder).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }

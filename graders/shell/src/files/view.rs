@@ -2,8 +2,8 @@
 
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use bashkit::{DirEntry, FileSystem, FileSystemExt, FileType, Metadata, Result, async_trait};
@@ -126,7 +126,8 @@ impl View {
                 }
             }
         }
-        let text = script::decode(&files.read(path)?, true).and_then(|text| script::prepare(&self.session, &text));
+        let text = script::decode(&files.read(path)?, true)
+            .and_then(|text| script::prepare(&self.session, &text));
         let text = text.map_err(|cause| files.refuse(format!("{path}: {cause}")))?;
         Ok(text.into_bytes())
     }
@@ -189,7 +190,7 @@ impl FileSystem for View {
 
     async fn stat(&self, path: &Path) -> Result<Metadata> {
         let follow = !matches!(self.reader, Reader::Tool { follows_links: false, .. });
- self.metadata(&self.name(path), follow)
+        self.metadata(&self.name(path), follow)
     }
 
     async fn lstat(&self, path: &Path) -> Result<Metadata> {

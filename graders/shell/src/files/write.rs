@@ -197,10 +197,6 @@ impl Files {
 
 impl Entry {
     fn new(node: Node, mode: u32) -> Self {
-        Self {
-            node,
-            mode: Some(mode),
-            modified: SystemTime::now(),
-        }
+        Self { node, mode: Some(mode), modified: SystemTime::now() }
     }
 }

@@ -14,11 +14,15 @@ pub fn run(call: &Call) -> Result<Output, String> {
     let mut scale = if options.has("l") { 20 } else { 0 };
     let mut output = Output::default();
     let program = String::from_utf8_lossy(&call.read_stdin()).into_owned();
-    for statement in program.split([';', '\n']).map(str::trim).filter(|statement| !statement.is_empty()) {
+    for statement in
+        program.split([';', '\n']).map(str::trim).filter(|statement| !statement.is_empty())
+    {
         let unsupported = || call.unsupported(&format!("`{statement}`"));
         if !program.ends_with('\n') {
             return Err(call.unsupported("input without a final newline"));
-        } else if let Some((name, value)) = statement.split_once('=') && name.trim() == "scale" {
+        } else if let Some((name, value)) = statement.split_once('=')
+            && name.trim() == "scale"
+        {
             scale = value.trim().parse().map_err(|_| unsupported())?;
         } else {
             let mut calculator = Calculator { rest: statement, scale };
@@ -92,7 +96,8 @@ impl Calculator<'_> {
             let right = self.product()?;
             let scale = left.scale.max(right.scale);
             let combine = if operator == "+" { i128::checked_add } else { i128::checked_sub };
-            left = Decimal { units: combine(left.units_at(scale)?, right.units_at(scale)?)?, scale };
+            left =
+                Decimal { units: combine(left.units_at(scale)?, right.units_at(scale)?)?, scale };
         }
         Some(left)
     }
@@ -102,7 +107,10 @@ impl Calculator<'_> {
         while let Some(operator) = self.operator(&["*", "/"]) {
             let right = self.operand()?;
             left = if operator == "*" {
-                let exact = Decimal { units: left.units.checked_mul(right.units)?, scale: left.scale + right.scale };
+                let exact = Decimal {
+                    units: left.units.checked_mul(right.units)?,
+                    scale: left.scale + right.scale,
+                };
                 let scale = exact.scale.min(self.scale.max(left.scale).max(right.scale));
                 Decimal { units: exact.units_at(scale)?, scale }
             } else {
@@ -122,7 +130,10 @@ impl Calculator<'_> {
                 self.rest = text.trim_start_matches(|c: char| c.is_ascii_digit() || c == '.');
                 let number = &text[..text.len() - self.rest.len()];
                 let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
-                Some(Decimal { units: [whole, fraction].concat().parse().ok()?, scale: fraction.len().try_into().ok()? })
+                Some(Decimal {
+                    units: [whole, fraction].concat().parse().ok()?,
+                    scale: fraction.len().try_into().ok()?,
+                })
             }
         }
     }

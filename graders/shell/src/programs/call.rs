@@ -38,7 +38,11 @@ impl Call {
         }
     }
 
-    pub async fn from_shell(session: &Arc<Session>, name: &str, context: &BuiltinContext<'_>) -> Self {
+    pub async fn from_shell(
+        session: &Arc<Session>,
+        name: &str,
+        context: &BuiltinContext<'_>,
+    ) -> Self {
         let mut pipes = Vec::new();
         for argument in context.args {
             if let Some(start) = argument.find("/dev/fd/")
@@ -62,11 +66,7 @@ impl Call {
 
     /// The call that this one makes to run `words`, which must not be empty.
     pub fn child(&self, words: &[String]) -> Self {
-        Self {
-            name: words[0].clone(),
-            arguments: words[1..].to_vec(),
-            ..self.clone()
-        }
+        Self { name: words[0].clone(), arguments: words[1..].to_vec(), ..self.clone() }
     }
 
     pub fn files(&self) -> &Files {
@@ -79,7 +79,8 @@ impl Call {
 
     pub fn read_stdin(&self) -> Vec<u8> {
         self.session.transit.receive(&self.stdin);
-        let checked = lock(&self.session.hazards).check_input(&self.name, &self.arguments, &self.stdin);
+        let checked =
+            lock(&self.session.hazards).check_input(&self.name, &self.arguments, &self.stdin);
         checked.unwrap_or_else(|cause| self.session.refusal.record(cause));
         self.stdin.to_vec()
     }
@@ -118,7 +119,8 @@ impl Call {
     /// The locale for `category`, unless it is the C locale that the imitations follow.
     pub fn foreign_locale(&self, category: &str) -> Option<&str> {
         let settings = ["LC_ALL", category, "LANG"].into_iter();
-        let locale = settings.filter_map(|name| self.env.get(name)).find(|value| !value.is_empty())?;
+        let locale =
+            settings.filter_map(|name| self.env.get(name)).find(|value| !value.is_empty())?;
         (!matches!(locale.as_str(), "C" | "POSIX")).then_some(locale)
     }
 

@@ -38,7 +38,9 @@ pub fn run(call: &Call) -> Result<Output, String> {
     if options.value("color") == Some("always") {
         return Err(call.unsupported("--color=always"));
     }
-    let glob = |text| Pattern::glob(text, false).map_err(|_| call.unsupported(&format!("the glob `{text}`")));
+    let glob = |text| {
+        Pattern::glob(text, false).map_err(|_| call.unsupported(&format!("the glob `{text}`")))
+    };
     let context = (options.number(call, "U")?.or(options.number(call, "unified")?))
         .or((options.has("u") || options.has("unified")).then_some(3));
     let mut comparison = Comparison {
@@ -52,7 +54,9 @@ pub fn run(call: &Call) -> Result<Output, String> {
         (Some(true), Some(false)) => comparison.files(&child(old, base_name(new)), new, false)?,
         (Some(false), Some(true)) => comparison.files(old, &child(new, base_name(old)), false)?,
         (Some(true), Some(true)) => comparison.folders(old, new)?,
-        (Some(true), None) | (None, Some(true)) if options.has("N") => comparison.folders(old, new)?,
+        (Some(true), None) | (None, Some(true)) if options.has("N") => {
+            comparison.folders(old, new)?
+        }
         _ => comparison.files(old, new, false)?,
     }
     Ok(comparison.output)
@@ -76,7 +80,9 @@ impl Comparison<'_> {
     fn folders(&mut self, old: &str, new: &str) -> Result<(), String> {
         let names = |folder: &str| -> BTreeSet<String> {
             let entries = self.call.files().list(&self.call.path(folder)).unwrap_or_default();
-            let is_excluded = |name: &String| self.excluded.iter().any(|glob| glob.is_match(name.as_bytes()).unwrap_or(false));
+            let is_excluded = |name: &String| {
+                self.excluded.iter().any(|glob| glob.is_match(name.as_bytes()).unwrap_or(false))
+            };
             entries.into_iter().map(|(name, _)| name).filter(|name| !is_excluded(name)).collect()
         };
         let (in_old, in_new) = (names(old), names(new));
@@ -92,7 +98,9 @@ impl Comparison<'_> {
                 (Some(is_folder), Some(other)) if is_folder != other => {
                     let kind = |is_folder| if is_folder { "directory" } else { "regular file" };
                     let (first, second) = (kind(is_folder), kind(other));
-                    self.report_difference(format!("File {old} is a {first} while file {new} is a {second}\n"));
+                    self.report_difference(format!(
+                        "File {old} is a {first} while file {new} is a {second}\n"
+                    ));
                 }
                 _ if self.options.has("r") => self.folders(&old, &new)?,
                 _ => self.output.print(format!("Common subdirectories: {old} and {new}\n")),
@@ -103,7 +111,8 @@ impl Comparison<'_> {
 
     fn files(&mut self, old: &str, new: &str, in_folder: bool) -> Result<(), String> {
         let options = self.options;
-        let is_absent = |error: &io::Error| options.has("N") && error.kind() == io::ErrorKind::NotFound;
+        let is_absent =
+            |error: &io::Error| options.has("N") && error.kind() == io::ErrorKind::NotFound;
         let (before, after) = match (self.call.read(old), self.call.read(new)) {
             (Ok(before), Ok(after)) => (before, after),
             (Ok(before), Err(error)) if is_absent(&error) => (before, Vec::new()),
@@ -113,8 +122,12 @@ impl Comparison<'_> {
         };
         let mut labels = options.values("label");
         let (old, new) = (labels.next().unwrap_or(old), labels.next().unwrap_or(new));
-        let is_binary = !options.has("a") && [&before, &after].iter().any(|content| content.iter().take(BINARY_PROBE).any(|&byte| byte == 0));
-        let (old_lines, new_lines): (Vec<_>, Vec<_>) = (lines(&before).collect(), lines(&after).collect());
+        let is_binary = !options.has("a")
+            && [&before, &after]
+                .iter()
+                .any(|content| content.iter().take(BINARY_PROBE).any(|&byte| byte == 0));
+        let (old_lines, new_lines): (Vec<_>, Vec<_>) =
+            (lines(&before).collect(), lines(&after).collect());
         let hunks = match before == after || is_binary {
             true => Vec::new(),
             false => self.hunks(&old_lines, &new_lines)?,
@@ -130,7 +143,11 @@ impl Comparison<'_> {
         } else {
             let flags = self.call.arguments.iter().filter(|word| !options.operands.contains(word));
             let flags: String = flags.map(|flag| format!("{flag} ")).collect();
-            self.report_difference(if in_folder { format!("diff {flags}{old} {new}\n") } else { String::new() });
+            self.report_difference(if in_folder {
+                format!("diff {flags}{old} {new}\n")
+            } else {
+                String::new()
+            });
             if self.context.is_some() {
                 self.output.print(format!("--- {old}\n+++ {new}\n"));
             }
@@ -145,7 +162,9 @@ impl Comparison<'_> {
     fn essence<'a>(&self, line: &'a [u8]) -> Cow<'a, [u8]> {
         let options = self.options;
         let mut line = Cow::Borrowed(line);
-        if options.has("strip-trailing-cr") && let Some(text) = line.strip_suffix(b"\r\n") {
+        if options.has("strip-trailing-cr")
+            && let Some(text) = line.strip_suffix(b"\r\n")
+        {
             line = [text, b"\n"].concat().into();
         }
         if options.has("i") {
@@ -176,13 +195,21 @@ impl Comparison<'_> {
         if self.options.has("B") {
             let is_blank = |line: &&[u8]| matches!(*self.essence(line), [] | [b'\n']);
             let filled = |lines: &[&[u8]], numbers: &[usize]| -> Vec<usize> {
-                lines.iter().zip(numbers).filter(|(line, _)| !is_blank(line)).map(|(_, &number)| number).collect()
+                lines
+                    .iter()
+                    .zip(numbers)
+                    .filter(|(line, _)| !is_blank(line))
+                    .map(|(_, &number)| number)
+                    .collect()
             };
             // GNU diff drops whole hunks, so a blank line that moved past text may still count.
             if filled(old, &old_numbers) == filled(new, &new_numbers) {
-                let changes = similar::capture_diff_slices(Algorithm::Myers, &old_numbers, &new_numbers);
+                let changes =
+                    similar::capture_diff_slices(Algorithm::Myers, &old_numbers, &new_numbers);
                 let mut changes = changes.iter().filter(|change| change.tag() != DiffTag::Equal);
-                return match changes.all(|change| old[change.old_range()].iter().chain(&new[change.new_range()]).all(is_blank)) {
+                return match changes.all(|change| {
+                    old[change.old_range()].iter().chain(&new[change.new_range()]).all(is_blank)
+                }) {
                     true => Ok(Vec::new()),
                     false => Err(self.call.unsupported("-B where blank lines moved")),
                 };
@@ -197,7 +224,13 @@ impl Comparison<'_> {
         let from = first.old_range().start..last.old_range().end;
         let to = first.new_range().start..last.new_range().end;
         if self.context.is_none() {
-            let action = if from.is_empty() { 'a' } else if to.is_empty() { 'd' } else { 'c' };
+            let action = if from.is_empty() {
+                'a'
+            } else if to.is_empty() {
+                'd'
+            } else {
+                'c'
+            };
             self.output.print(format!("{}{action}{}\n", normal_range(&from), normal_range(&to)));
             self.print_lines("< ", &old[from]);
             self.output.print(if action == 'c' { "---\n" } else { "" });

@@ -46,7 +46,10 @@ pub fn run(call: &Call) -> Result<Output, String> {
         Ok(pattern) => pattern,
         Err(message) => return Ok(Output::failure(2, format!("grep: {message}"))),
     };
-    let glob = |text: &str| Pattern::glob(text.trim_end_matches('/'), false).map_err(|_| call.unsupported(&format!("the glob `{text}`")));
+    let glob = |text: &str| {
+        Pattern::glob(text.trim_end_matches('/'), false)
+            .map_err(|_| call.unsupported(&format!("the glob `{text}`")))
+    };
     let mut file_filters = Vec::new();
     for (name, value) in &options.given {
         if let ("include" | "exclude", Some(value)) = (*name, value) {
@@ -54,11 +57,12 @@ pub fn run(call: &Call) -> Result<Output, String> {
         }
     }
     let around = options.number(call, "C")?;
-    let context = match (options.number(call, "B")?.or(around), options.number(call, "A")?.or(around)) {
-        (None, None) => None,
-        _ if options.has("o") => return Err(call.unsupported("-o with context")),
-        (before, after) => Some((before.unwrap_or(0), after.unwrap_or(0))),
-    };
+    let context =
+        match (options.number(call, "B")?.or(around), options.number(call, "A")?.or(around)) {
+            (None, None) => None,
+            _ if options.has("o") => return Err(call.unsupported("-o with context")),
+            (before, after) => Some((before.unwrap_or(0), after.unwrap_or(0))),
+        };
     let search = Search {
         call,
         options: &options,
@@ -94,7 +98,12 @@ fn compile(call: &Call, options: &mut Options) -> Result<Result<Pattern, String>
         text.extend(text.last().is_some_and(|&last| last != b'\n').then_some(b'\n'));
     }
     call.check_locale(&text)?;
-    let dialects = [("E", Dialect::Extended), ("F", Dialect::Fixed), ("G", Dialect::Basic), ("P", Dialect::Perl)];
+    let dialects = [
+        ("E", Dialect::Extended),
+        ("F", Dialect::Fixed),
+        ("G", Dialect::Basic),
+        ("P", Dialect::Perl),
+    ];
     let implied = |letter: &str| call.name == format!("{}grep", letter.to_lowercase());
     let mut chosen = dialects.iter().filter(|(letter, _)| options.has(letter) || implied(letter));
     let dialect = chosen.next().map_or(Dialect::Basic, |&(_, dialect)| dialect);
@@ -112,9 +121,8 @@ fn compile(call: &Call, options: &mut Options) -> Result<Result<Pattern, String>
         Ok(_) if options.has("z") && has_anchors => Err(call.unsupported("^ and $ with -z")),
         Ok(pattern) => Ok(Ok(pattern)),
         Err(Problem::Invalid(message)) => Ok(Err(message.into())),
-        Err(Problem::Unsupported) => {
-            Err(call.unsupported(&format!("the pattern `{}`", String::from_utf8_lossy(&text).trim_end())))
-        }
+        Err(Problem::Unsupported) => Err(call
+            .unsupported(&format!("the pattern `{}`", String::from_utf8_lossy(&text).trim_end()))),
     }
 }
 
@@ -128,7 +136,11 @@ impl Search<'_> {
             for name in options.inputs() {
                 let is_stream = self.call.is_stream(name);
                 let kind = || self.call.files().kind(&self.call.path(name), true);
-                if recursive && !is_stream && !name.is_empty() && kind().is_ok_and(|kind| kind == Kind::Directory) {
+                if recursive
+                    && !is_stream
+                    && !name.is_empty()
+                    && kind().is_ok_and(|kind| kind == Kind::Directory)
+                {
                     if self.wants_folder(name) {
                         self.folder(name)?;
                     }
@@ -174,7 +186,9 @@ impl Search<'_> {
         for (name, kind) in entries.map_err(|error| format!("grep: {folder}: {error}"))? {
             let path = if folder.is_empty() { name } else { child(folder, &name) };
             let kind = match kind {
-                Kind::Symlink if self.options.has("R") => files.kind(&self.call.path(&path), true).unwrap_or(Kind::File),
+                Kind::Symlink if self.options.has("R") => {
+                    files.kind(&self.call.path(&path), true).unwrap_or(Kind::File)
+                }
                 kind => kind,
             };
             match kind {
@@ -199,20 +213,25 @@ impl Search<'_> {
             }
         };
         call.check_locale(&content)?;
-        let first_nul = memchr::memchr(0, &content).filter(|_| !options.has("a") && !options.has("z"));
+        let first_nul =
+            memchr::memchr(0, &content).filter(|_| !options.has("a") && !options.has("z"));
         if first_nul.is_some() {
             content.iter_mut().filter(|byte| **byte == 0).for_each(|byte| *byte = b'\n');
         }
         let listing = options.last_of(&["l", "L"]);
         let prints_lines = !options.has("q") && listing.is_none() && !options.has("c");
-        let stops_at_first = options.has("q") || listing.is_some() || (prints_lines && first_nul.is_some());
+        let stops_at_first =
+            options.has("q") || listing.is_some() || (prints_lines && first_nul.is_some());
         let most = if stops_at_first { self.most.min(1) } else { self.most };
 
         let (mut selected, unread) = self.select(&content, most)?;
         if Call::is_stdin(name) {
             call.check_early_exit(unread)?;
         }
-        if first_nul > Some(FIRST_READ) && !selected.is_empty() && (prints_lines || options.has("I")) {
+        if first_nul > Some(FIRST_READ)
+            && !selected.is_empty()
+            && (prints_lines || options.has("I"))
+        {
             return Err(call.unsupported(&format!("{name}, which starts as text and turns binary")));
         }
         if first_nul.is_some() && options.has("I") {
@@ -225,7 +244,9 @@ impl Search<'_> {
         let prefix = shows_name.then_some(label);
         match listing {
             _ if options.has("q") => {}
-            Some(listing) if (listing == "L") == selected.is_empty() => self.print_name(Some(label), b'\n'),
+            Some(listing) if (listing == "L") == selected.is_empty() => {
+                self.print_name(Some(label), b'\n')
+            }
             Some(_) => {}
             None if options.has("c") => {
                 self.print_name(prefix, b':');
@@ -233,7 +254,8 @@ impl Search<'_> {
             }
             None if selected.is_empty() => {}
             None if first_nul.is_some() => {
-                self.output.complain(self.output.exit_code, format!("grep: {label}: binary file matches"));
+                self.output
+                    .complain(self.output.exit_code, format!("grep: {label}: binary file matches"));
             }
             None => self.print_lines(&content, &selected, prefix)?,
         }
@@ -275,7 +297,12 @@ impl Search<'_> {
         }
     }
 
-    fn print_lines(&mut self, content: &[u8], selected: &[usize], name: Option<&str>) -> Result<(), String> {
+    fn print_lines(
+        &mut self,
+        content: &[u8],
+        selected: &[usize],
+        name: Option<&str>,
+    ) -> Result<(), String> {
         let (before, after) = self.context.unwrap_or_default();
         let only_matching = self.options.has("o");
         let mut upcoming = selected.iter().copied().peekable();
@@ -285,7 +312,9 @@ impl Search<'_> {
             if is_selected {
                 last_selected = Some(index);
             }
-            if last_selected.is_none_or(|last| index - last > after) && upcoming.peek().is_none_or(|next| next - index > before) {
+            if last_selected.is_none_or(|last| index - last > after)
+                && upcoming.peek().is_none_or(|next| next - index > before)
+            {
                 continue;
             }
             let follows_on = last_printed.replace(index).is_some_and(|last| last + 1 == index);
@@ -298,7 +327,8 @@ impl Search<'_> {
             }
             let mut start = 0;
             while start < line.len()
-                && let Some(found) = self.pattern.find(line, start).map_err(|_| self.too_complex())?
+                && let Some(found) =
+                    self.pattern.find(line, start).map_err(|_| self.too_complex())?
             {
                 start = found.end + usize::from(found.is_empty());
                 if !found.is_empty() {
@@ -319,4 +349,3 @@ impl Search<'_> {
         self.output.print([self.line_end()]);
     }
 }
-

@@ -63,8 +63,7 @@ pub async fn timeout(call: Call) -> Result<Output, String> {
     }
 }
 
-const XARGS_OPTIONS: &str =
-    "+0,null r,no-run-if-empty n,max-args= I= d,delimiter= P,max-procs= L=";
+const XARGS_OPTIONS: &str = "+0,null r,no-run-if-empty n,max-args= I= d,delimiter= P,max-procs= L=";
 /// The most that GNU xargs puts on one command line.
 const LONGEST_COMMAND_LINE: usize = 128 << 10;
 
@@ -85,7 +84,9 @@ pub async fn xargs(mut call: Call) -> Result<Output, String> {
         other => other,
     };
     let lines: Vec<Vec<String>> = match delimiter {
-        Some(delimiter) => input.split_terminator(delimiter).map(|item| vec![item.into()]).collect(),
+        Some(delimiter) => {
+            input.split_terminator(delimiter).map(|item| vec![item.into()]).collect()
+        }
         None => (input.split('\n').map(|line| split_items(line, placeholder.is_none())))
             .filter(|items| items.as_ref().is_none_or(|items| !items.is_empty()))
             .collect::<Option<_>>()
@@ -95,14 +96,18 @@ pub async fn xargs(mut call: Call) -> Result<Output, String> {
     let mut command_lines: Vec<Vec<String>> = Vec::new();
     match (placeholder, options.number(&call, "L")?, options.number(&call, "n")?) {
         (Some(placeholder), None, None) => {
-            let fill = |item: &String| command.iter().map(|word| word.replace(placeholder, item)).collect();
+            let fill = |item: &String| {
+                command.iter().map(|word| word.replace(placeholder, item)).collect()
+            };
             command_lines.extend(lines.iter().flatten().map(fill));
         }
         (None, Some(count @ 1..), None) => {
             let complete = |group: &[Vec<String>]| [command.clone(), group.concat()].concat();
             command_lines.extend(lines.chunks(count).map(complete));
         }
-        (None, None, most @ (None | Some(1..))) => command_lines = batches(&command, lines.concat(), most),
+        (None, None, most @ (None | Some(1..))) => {
+            command_lines = batches(&command, lines.concat(), most)
+        }
         _ => return Err(call.unsupported("that mix of -I, -L and -n")),
     }
     if lines.is_empty() && placeholder.is_none() && !options.has("r") {
@@ -128,7 +133,11 @@ pub fn batches(command: &[String], items: Vec<String>, most: Option<usize>) -> V
     for item in items {
         length += item.len() + 1;
         match batches.last_mut() {
-            Some(batch) if length <= LONGEST_COMMAND_LINE && Some(batch.len() - command.len()) != most => batch.push(item),
+            Some(batch)
+                if length <= LONGEST_COMMAND_LINE && Some(batch.len() - command.len()) != most =>
+            {
+                batch.push(item)
+            }
             _ => {
                 length = fixed + item.len() + 1;
                 batches.push([command, &[item]].concat());

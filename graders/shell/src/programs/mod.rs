@@ -61,7 +61,9 @@ fn imitation(name: &str) -> Option<Imitation> {
         "timeout" => Nesting(|call| Box::pin(launch::timeout(call))),
         "xargs" => Nesting(|call| Box::pin(launch::xargs(call))),
         "[" | "echo" | "false" | "printf" | "pwd" | "test" | "true" => Nesting(|call| {
-            Box::pin(async move { interpreter::run(&call, interpreter::RUN_ARGUMENTS, Origin::Text).await })
+            Box::pin(async move {
+                interpreter::run(&call, interpreter::RUN_ARGUMENTS, Origin::Text).await
+            })
         }),
         _ if stock::has(name) => Nesting(|call| Box::pin(stock::run(call))),
         _ => return None,

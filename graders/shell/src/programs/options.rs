@@ -16,7 +16,11 @@ pub fn parse(call: &Call, supported: &'static str) -> Result<Options, String> {
     parse_words(call, &call.arguments, supported)
 }
 
-pub fn parse_words(call: &Call, words: &[String], supported: &'static str) -> Result<Options, String> {
+pub fn parse_words(
+    call: &Call,
+    words: &[String],
+    supported: &'static str,
+) -> Result<Options, String> {
     let look_up = |name: &str, dashes: &str| {
         let mut entries = supported.trim_start_matches('+').split(' ');
         let found = entries.find_map(|entry| {
@@ -86,7 +90,9 @@ impl Options {
     }
 
     pub fn number(&self, call: &Call, name: &'static str) -> Result<Option<usize>, String> {
-        let parse = |value: &str| value.parse().map_err(|_| call.unsupported(&format!("the number `{value}`")));
+        let parse = |value: &str| {
+            value.parse().map_err(|_| call.unsupported(&format!("the number `{value}`")))
+        };
         self.value(name).map(parse).transpose()
     }
 
@@ -103,7 +109,13 @@ impl Options {
         let mut words = Vec::new();
         for (name, value) in &self.given {
             match value {
-                Some(value) if supported.split(' ').any(|entry| entry.starts_with(&format!("{name},")) && entry.ends_with('?')) => words.push(format!("-{name}{value}")),
+                Some(value)
+                    if supported.split(' ').any(|entry| {
+                        entry.starts_with(&format!("{name},")) && entry.ends_with('?')
+                    }) =>
+                {
+                    words.push(format!("-{name}{value}"))
+                }
                 Some(value) if name.len() > 1 => words.push(format!("--{name}={value}")),
                 None if name.len() > 1 => words.push(format!("--{name}")),
                 _ => words.extend([format!("-{name}")].into_iter().chain(value.clone())),

@@ -19,7 +19,9 @@ pub fn ls(call: &Call) -> Result<Output, String> {
         match kind(true).or_else(|_| kind(false)) {
             Ok(Kind::Directory) if !options.has("d") && !name.is_empty() => folders.push(name),
             Ok(_) if !name.is_empty() => output.print(format!("{name}\n")),
-            _ => output.complain(2, format!("ls: cannot access '{name}': No such file or directory")),
+            _ => {
+                output.complain(2, format!("ls: cannot access '{name}': No such file or directory"))
+            }
         }
     }
     let hidden = options.last_of(&["a", "A"]);
@@ -28,7 +30,10 @@ pub fn ls(call: &Call) -> Result<Output, String> {
             let gap = if output.stdout.is_empty() { "" } else { "\n" };
             output.print(format!("{gap}{folder}:\n"));
         }
-        let entries = call.files().list(&call.path(folder)).map_err(|error| format!("ls: {folder}: {error}"))?;
+        let entries = call
+            .files()
+            .list(&call.path(folder))
+            .map_err(|error| format!("ls: {folder}: {error}"))?;
         let mut names: Vec<_> = entries.iter().map(|(name, _)| name.as_str()).collect();
         match hidden {
             None => names.retain(|name| !name.starts_with('.')),
@@ -68,7 +73,8 @@ fn resolve(call: &Call, name: &str, must_exist: bool) -> io::Result<String> {
 
 pub fn readlink(call: &Call) -> Result<Output, String> {
     let options = options::parse(call, "f,canonicalize e,canonicalize-existing")?;
-    let mut output = Output { exit_code: i32::from(options.operands.is_empty()), ..Output::default() };
+    let mut output =
+        Output { exit_code: i32::from(options.operands.is_empty()), ..Output::default() };
     for name in &options.operands {
         let target = match options.last_of(&["f", "e"]) {
             Some(option) => resolve(call, name, option == "e"),
@@ -84,7 +90,8 @@ pub fn readlink(call: &Call) -> Result<Output, String> {
 
 pub fn realpath(call: &Call) -> Result<Output, String> {
     let options = options::parse(call, "e,canonicalize-existing relative-to=")?;
-    let mut output = Output { exit_code: i32::from(options.operands.is_empty()), ..Output::default() };
+    let mut output =
+        Output { exit_code: i32::from(options.operands.is_empty()), ..Output::default() };
     let resolve = |name| resolve(call, name, options.has("e"));
     for name in &options.operands {
         let path = resolve(name).and_then(|path| match options.value("relative-to") {
@@ -100,7 +107,8 @@ pub fn realpath(call: &Call) -> Result<Output, String> {
 }
 
 fn relative(path: &str, base: &str) -> String {
-    let (mut path, mut base) = (path.split_terminator('/').peekable(), base.split_terminator('/').peekable());
+    let (mut path, mut base) =
+        (path.split_terminator('/').peekable(), base.split_terminator('/').peekable());
     while path.next_if(|name| base.peek() == Some(name)).is_some() {
         base.next();
     }

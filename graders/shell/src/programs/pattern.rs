@@ -37,15 +37,24 @@ pub struct Pattern {
 }
 
 enum Engine {
-    Automaton { first: meta::Regex, longest: std::sync::OnceLock<Option<meta::Regex>> },
+    Automaton {
+        first: meta::Regex,
+        longest: std::sync::OnceLock<Option<meta::Regex>>,
+    },
     /// For back-references and look-around. It works on widened text.
     Backtracking(fancy_regex::Regex),
 }
 
 impl Pattern {
-    pub fn new(alternatives: &[&[u8]], dialect: Dialect, extent: Extent, ignore_case: bool) -> Result<Self, Problem> {
+    pub fn new(
+        alternatives: &[&[u8]],
+        dialect: Dialect,
+        extent: Extent,
+        ignore_case: bool,
+    ) -> Result<Self, Problem> {
         let translate_all = |wide| {
-            let translated = alternatives.iter().map(|pattern| Translator::run(pattern, dialect, wide));
+            let translated =
+                alternatives.iter().map(|pattern| Translator::run(pattern, dialect, wide));
             let body = translated.collect::<Result<Vec<_>, _>>()?.join("|");
             let flags = if ignore_case { "(?i)" } else { "" };
             Ok(match extent {
@@ -74,7 +83,8 @@ impl Pattern {
 
     /// False only if no line of `content` matches. One search is much faster than one per line.
     pub fn may_match_a_line(&self, content: &[u8]) -> bool {
-        let is_anchored = ["\\A", "\\z", "^", "$"].iter().any(|anchor| self.source.contains(anchor));
+        let is_anchored =
+            ["\\A", "\\z", "^", "$"].iter().any(|anchor| self.source.contains(anchor));
         match &self.engine {
             Engine::Automaton { first, .. } if !is_anchored => first.is_match(content),
             _ => true,
@@ -84,7 +94,9 @@ impl Pattern {
     pub fn is_match(&self, text: &[u8]) -> Result<bool, Problem> {
         match &self.engine {
             Engine::Automaton { first, .. } => Ok(first.is_match(text)),
-            Engine::Backtracking(regex) => regex.is_match(&bytes::widen(text)).map_err(|_| Problem::Unsupported),
+            Engine::Backtracking(regex) => {
+                regex.is_match(&bytes::widen(text)).map_err(|_| Problem::Unsupported)
+            }
         }
     }
 
@@ -97,12 +109,15 @@ impl Pattern {
                 let Some(found) = found.filter(|_| wants_longest) else {
                     return Ok(found.map(|found| found.range()));
                 };
-                let longest = longest.get_or_init(|| automaton(&self.source, self.dialect, MatchKind::All));
+                let longest =
+                    longest.get_or_init(|| automaton(&self.source, self.dialect, MatchKind::All));
                 let input = Input::new(text).range(found.start()..).anchored(Anchored::Yes);
                 let end = longest.as_ref().and_then(|regex| regex.search_half(&input));
                 Ok(Some(found.start()..end.ok_or(Problem::Unsupported)?.offset()))
             }
-            Engine::Backtracking(_) if wants_longest && self.source.contains('|') => Err(Problem::Unsupported),
+            Engine::Backtracking(_) if wants_longest && self.source.contains('|') => {
+                Err(Problem::Unsupported)
+            }
             Engine::Backtracking(regex) => {
                 let wide = bytes::widen(text);
                 let found = regex.find_from_pos(&wide, bytes::widen(&text[..start]).len());
@@ -116,10 +131,14 @@ impl Pattern {
 
 fn automaton(source: &str, dialect: Dialect, kind: MatchKind) -> Option<meta::Regex> {
     // The automaton would read a possessive `a++` as a repeated repeat.
-    if dialect == Dialect::Perl && ["++", "*+", "?+", "}+"].iter().any(|mark| source.contains(mark)) {
+    if dialect == Dialect::Perl && ["++", "*+", "?+", "}+"].iter().any(|mark| source.contains(mark))
+    {
         return None;
     }
-    let syntax = syntax::Config::new().unicode(false).utf8(false).dot_matches_new_line(dialect != Dialect::Perl);
+    let syntax = syntax::Config::new()
+        .unicode(false)
+        .utf8(false)
+        .dot_matches_new_line(dialect != Dialect::Perl);
     let config = meta::Config::new().match_kind(kind).utf8_empty(false);
     meta::Builder::new().syntax(syntax).configure(config).build(source).ok()
 }
@@ -137,7 +156,14 @@ struct Translator<'a> {
 
 impl Translator<'_> {
     fn run(pattern: &[u8], dialect: Dialect, wide: bool) -> Result<String, Problem> {
-        let mut this = Translator { rest: pattern, dialect, wide, out: String::new(), open_groups: 0, at_start: true };
+        let mut this = Translator {
+            rest: pattern,
+            dialect,
+            wide,
+            out: String::new(),
+            open_groups: 0,
+            at_start: true,
+        };
         while let Some(byte) = this.next() {
             match dialect {
                 Dialect::Fixed => this.literal(byte),
@@ -182,10 +208,12 @@ impl Translator<'_> {
     fn posix(&mut self, byte: u8) -> Result<(), Problem> {
         let is_basic = self.dialect == Dialect::Basic;
         let escaped = byte == b'\\';
-        let byte = if escaped { self.next().ok_or(Problem::Invalid("Trailing backslash"))? } else { byte };
+        let byte =
+            if escaped { self.next().ok_or(Problem::Invalid("Trailing backslash"))? } else { byte };
         let is_operator = escaped == is_basic;
         let at_start = std::mem::take(&mut self.at_start);
-        let at_end = self.rest.is_empty() || self.rest.starts_with(b"\\)") || self.rest.starts_with(b"\\|");
+        let at_end =
+            self.rest.is_empty() || self.rest.starts_with(b"\\)") || self.rest.starts_with(b"\\|");
         match byte {
             b'(' | b'|' if is_operator => {
                 self.open_groups += usize::from(byte == b'(');
@@ -237,7 +265,8 @@ impl Translator<'_> {
 
     /// Reads the rest of `{2,5}`, if that is what follows.
     fn interval(&mut self) -> Option<String> {
-        let length = self.rest.iter().take_while(|&&byte| byte.is_ascii_digit() || byte == b',').count();
+        let length =
+            self.rest.iter().take_while(|&&byte| byte.is_ascii_digit() || byte == b',').count();
         let (bounds, rest) = self.rest.split_at(length);
         let close: &[u8] = if self.dialect == Dialect::Basic { b"\\}" } else { b"}" };
         let is_open_below = bounds.first()? == &b',';
@@ -253,7 +282,9 @@ impl Translator<'_> {
         if self.rest.starts_with(b":") && self.dialect != Dialect::Glob {
             let content = self.rest.split(|&byte| byte == b']').next().unwrap_or_default();
             if content.len() > 2 && content.ends_with(b":") {
-                return Err(Problem::Invalid("character class syntax is [[:space:]], not [:space:]"));
+                return Err(Problem::Invalid(
+                    "character class syntax is [[:space:]], not [:space:]",
+                ));
             }
         }
         let negated = self.eat(b"^") || (self.dialect == Dialect::Glob && self.eat(b"!"));
@@ -263,8 +294,10 @@ impl Translator<'_> {
             match self.next().ok_or(Problem::Invalid("Unmatched [, [^, [:, [., or [="))? {
                 b']' if !is_first => break,
                 b'[' if self.eat(b":") => {
-                    let classes = "alnum alpha blank cntrl digit graph lower print punct space upper xdigit";
-                    let name = classes.split(' ').find(|name| self.eat(format!("{name}:]").as_bytes()));
+                    let classes =
+                        "alnum alpha blank cntrl digit graph lower print punct space upper xdigit";
+                    let name =
+                        classes.split(' ').find(|name| self.eat(format!("{name}:]").as_bytes()));
                     self.out += &format!("[:{}:]", name.ok_or(Problem::Unsupported)?);
                 }
                 b'[' if self.rest.starts_with(b".") || self.rest.starts_with(b"=") => {
@@ -314,12 +347,15 @@ impl Translator<'_> {
     fn perl_escape(&mut self) -> Result<(), Problem> {
         match self.next().ok_or(Problem::Unsupported)? {
             b'x' => {
-                let digits = self.rest.split_off(..2).and_then(|digits| str::from_utf8(digits).ok());
+                let digits =
+                    self.rest.split_off(..2).and_then(|digits| str::from_utf8(digits).ok());
                 let byte = digits.and_then(|digits| u8::from_str_radix(digits, 16).ok());
                 self.literal(byte.ok_or(Problem::Unsupported)?);
             }
             b'h' => self.out += r"[\x20\t\xA0]",
-            byte if b"AKbBdDfnrsStwWz123456789".contains(&byte) => self.out.extend(['\\', char::from(byte)]),
+            byte if b"AKbBdDfnrsStwWz123456789".contains(&byte) => {
+                self.out.extend(['\\', char::from(byte)])
+            }
             byte if byte.is_ascii_alphanumeric() => return Err(Problem::Unsupported),
             byte => self.literal(byte),
         }

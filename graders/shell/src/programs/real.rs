@@ -35,7 +35,10 @@ pub fn run(call: &Call) -> Result<Output, String> {
     output
 }
 
-fn check_sees_the_same<'a>(call: &Call, mut words: impl Iterator<Item = &'a String>) -> Result<(), String> {
+fn check_sees_the_same<'a>(
+    call: &Call,
+    mut words: impl Iterator<Item = &'a String>,
+) -> Result<(), String> {
     let files = call.files();
     let unseen = (files.first_write_in_project())
         .or_else(|| (!is_under(&call.directory, WORK)).then(|| call.directory.clone()))

@@ -38,7 +38,12 @@ impl Flags {
                     ('a' | 'e' | 'f' | 'u' | 'x' | 'C' | 'E', _) => {
                         flags.prelude += &format!("set {sign}{letter}; ");
                     }
-                    ('o', [name, rest @ ..]) if script::lists("errexit errtrace noglob nounset pipefail xtrace", name) => {
+                    ('o', [name, rest @ ..])
+                        if script::lists(
+                            "errexit errtrace noglob nounset pipefail xtrace",
+                            name,
+                        ) =>
+                    {
                         flags.prelude += &format!("set {sign}o {name}; ");
                         words = rest;
                     }
@@ -57,7 +62,8 @@ fn shebang(content: &[u8]) -> Result<Vec<String>, String> {
     let Some(line) = first_line.trim_start_matches('\u{feff}').strip_prefix("#!") else {
         return Ok(Vec::new());
     };
-    let mut words = line.split_whitespace().skip_while(|&word| base_name(word) == "env" || word == "-S");
+    let mut words =
+        line.split_whitespace().skip_while(|&word| base_name(word) == "env" || word == "-S");
     match words.next().map(base_name) {
         Some("bash" | "sh" | "dash") | None => Ok(words.map(str::to_owned).collect()),
         Some(other) => Err(other.to_owned()),
@@ -80,7 +86,8 @@ pub async fn run_verify_script(call: Call) -> Result<Output, String> {
 pub async fn run_file(path: String, call: Call) -> Result<Output, String> {
     let files = call.files();
     let location = call.path(&path);
-    let fail = |exit_code, why: &str| Ok(Output::failure(exit_code, format!("bash: {path}: {why}")));
+    let fail =
+        |exit_code, why: &str| Ok(Output::failure(exit_code, format!("bash: {path}: {why}")));
     match files.kind(&location, true) {
         Err(error) => return fail(127, &error.to_string()),
         Ok(Kind::Directory) => return fail(126, "Is a directory"),
@@ -103,13 +110,17 @@ pub async fn run(call: Call) -> Result<Output, String> {
     let (flags, words) = Flags::parse(&call.arguments)?;
     match words {
         [] if flags.has_command => Ok(Output::failure(2, "bash: -c: option requires an argument")),
-        [text] if flags.has_command => run_text(&call.child(&["bash".into()]), &flags, text, Origin::Text).await,
-        [text, words @ ..] if flags.has_command => run_text(&call.child(words), &flags, text, Origin::Text).await,
+        [text] if flags.has_command => {
+            run_text(&call.child(&["bash".into()]), &flags, text, Origin::Text).await
+        }
+        [text, words @ ..] if flags.has_command => {
+            run_text(&call.child(words), &flags, text, Origin::Text).await
+        }
         [path, ..] if !flags.reads_stdin => match call.read(path) {
             Ok(content) => {
- let origin = if call.is_stream(path) { Origin::Text } else { Origin::File };
- run_text(&call.child(words), &flags, &decode(&call, path, &content)?, origin).await
-}
+                let origin = if call.is_stream(path) { Origin::Text } else { Origin::File };
+                run_text(&call.child(words), &flags, &decode(&call, path, &content)?, origin).await
+            }
             Err(error) => Ok(Output::failure(127, format!("bash: {path}: {error}"))),
         },
         _ => {
@@ -123,11 +134,17 @@ pub async fn run(call: Call) -> Result<Output, String> {
 
 fn decode(call: &Call, path: &str, content: &[u8]) -> Result<String, String> {
     let files = call.files();
-    let is_pinned = (files.locate(&call.path(path), true)).is_ok_and(|place| files.is_pinned(&place.path));
+    let is_pinned =
+        (files.locate(&call.path(path), true)).is_ok_and(|place| files.is_pinned(&place.path));
     script::decode(content, is_pinned).map_err(|cause| format!("{path}: {cause}"))
 }
 
-async fn run_text(call: &Call, flags: &Flags, text: &str, origin: Origin) -> Result<Output, String> {
+async fn run_text(
+    call: &Call,
+    flags: &Flags,
+    text: &str,
+    origin: Origin,
+) -> Result<Output, String> {
     let name = &call.name;
     if flags.syntax_only {
         let failure = |cause| Output::failure(2, format!("{name}: {cause}"));

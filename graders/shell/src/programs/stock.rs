@@ -7,8 +7,8 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use bashkit::{ExecOptions, TraceEventKind, TraceMode};
 
-use super::{Call, quirks};
 use super::options::{self, Options};
+use super::{Call, quirks};
 use crate::files::Reader;
 use crate::script::lists;
 use crate::{Output, bytes, interpreter};
@@ -56,7 +56,11 @@ const TOOLS: &[(&str, Data, &str)] = &[
     ("sha1sum", Bytes, CHECKSUM),
     ("sha256sum", Bytes, CHECKSUM),
     ("sha512sum", Bytes, CHECKSUM),
-    ("sort", Text, "r,reverse n,numeric-sort u,unique f,ignore-case V,version-sort h,human-numeric-sort g s,stable c,check C z,zero-terminated t,field-separator= k,key= o,output="),
+    (
+        "sort",
+        Text,
+        "r,reverse n,numeric-sort u,unique f,ignore-case V,version-sort h,human-numeric-sort g s,stable c,check C z,zero-terminated t,field-separator= k,key= o,output=",
+    ),
     ("stat", Bytes, "c,format="),
     ("tac", Text, ""),
     ("tar", Bytes, "c,create x,extract t,list z,gzip O,to-stdout f,file= C,directory="),
@@ -123,14 +127,19 @@ pub async fn run(call: Call) -> Result<Output, String> {
 pub async fn execute(call: &Call, words: &[String], data: Data) -> Result<Output, String> {
     let wide = data == Text;
     let encode = |text: &[u8]| if wide { bytes::widen(text).into_bytes() } else { text.to_vec() };
-    let encode_text = |text: &str| if wide { bytes::widen(text.as_bytes()) } else { text.to_owned() };
+    let encode_text =
+        |text: &str| if wide { bytes::widen(text.as_bytes()) } else { text.to_owned() };
     // The tool's shell would take `/dev/fd` paths for its own descriptors.
     let rename = |word: &str| word.replace("/dev/fd/", "/dev/fd.");
     let pipes = call.pipes.iter().map(|(path, content)| (rename(path), content.clone())).collect();
     let has_pipes = !call.pipes.is_empty();
     let words = words.iter().map(|word| {
         let word = encode_text(&if has_pipes { rename(word) } else { word.clone() });
-        if lists("awk sed tr", &call.name) { bytes::widen_escapes(&word, call.name != "tr", call.name != "sed") } else { word }
+        if lists("awk sed tr", &call.name) {
+            bytes::widen_escapes(&word, call.name != "tr", call.name != "sed")
+        } else {
+            word
+        }
     });
 
     let follows_links = !lists("ln mv rm rmdir stat", &call.name);
@@ -150,13 +159,15 @@ pub async fn execute(call: &Call, words: &[String], data: Data) -> Result<Output
     for (name, value) in call.env.iter().filter(|(name, _)| !wide || *name != "LC_ALL") {
         shell = shell.env(name, encode_text(value));
     }
-    let invocation = ExecOptions::new().arg0(&call.name).positional(words).stdin(encode(&call.stdin));
+    let invocation =
+        ExecOptions::new().arg0(&call.name).positional(words).stdin(encode(&call.stdin));
     let mut output = interpreter::execute(shell, interpreter::RUN_ARGUMENTS, invocation).await?;
     if has_pipes && let Ok(text) = str::from_utf8(&output.stdout) {
         output.stdout = text.replace("/dev/fd.", "/dev/fd/").into_bytes();
     }
     if wide {
-        output.stdout = bytes::narrow(&output.stdout).ok_or_else(|| call.unsupported("making non-ASCII characters"))?;
+        output.stdout = bytes::narrow(&output.stdout)
+            .ok_or_else(|| call.unsupported("making non-ASCII characters"))?;
         call.check_locale(&output.stdout)?;
         output.stderr = bytes::narrow(&output.stderr).unwrap_or(output.stderr);
     }

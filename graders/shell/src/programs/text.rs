@@ -1,7 +1,7 @@
 //! Tools that must treat their input as exact bytes: `cat`, `head`, `tail`, `wc`, `tee` and `comm`.
 
-use super::options::{self, Options};
 use super::Call;
+use super::options::{self, Options};
 use crate::Output;
 
 /// Lines with their line ends.
@@ -15,7 +15,11 @@ pub fn is_space(byte: u8) -> bool {
 }
 
 /// The readable inputs. The others are complained about, with exit code 1.
-pub fn read_inputs<'a>(call: &Call, options: &'a Options, output: &mut Output) -> Vec<(&'a str, Vec<u8>)> {
+pub fn read_inputs<'a>(
+    call: &Call,
+    options: &'a Options,
+    output: &mut Output,
+) -> Vec<(&'a str, Vec<u8>)> {
     let read = |name| match call.read(name) {
         Ok(content) => Some((name, content)),
         Err(error) => {
@@ -54,7 +58,9 @@ pub fn head(call: &Call) -> Result<Output, String> {
 pub fn tail(call: &Call) -> Result<Output, String> {
     excerpt(call, |content, count| {
         let start = match count.sign {
-            Some('+') => Count { number: count.number.saturating_sub(1), ..count }.length_at_start(content),
+            Some('+') => {
+                Count { number: count.number.saturating_sub(1), ..count }.length_at_start(content)
+            }
             _ => content.len() - count.length_at_end(content),
         };
         start..content.len()
@@ -84,7 +90,10 @@ impl Count {
     }
 }
 
-fn excerpt(call: &Call, select: fn(&[u8], Count) -> std::ops::Range<usize>) -> Result<Output, String> {
+fn excerpt(
+    call: &Call,
+    select: fn(&[u8], Count) -> std::ops::Range<usize>,
+) -> Result<Output, String> {
     let mut words = call.arguments.clone();
     if let Some(first) = words.first_mut()
         && (first.starts_with('-') || (first.starts_with('+') && call.name == "tail"))
@@ -119,7 +128,8 @@ fn excerpt(call: &Call, select: fn(&[u8], Count) -> std::ops::Range<usize>) -> R
 
 pub fn wc(call: &Call) -> Result<Output, String> {
     let options = options::parse(call, "l,lines w,words m,chars c,bytes L,max-line-length")?;
-    let mut columns: Vec<_> = ["l", "w", "m", "c", "L"].into_iter().filter(|name| options.has(name)).collect();
+    let mut columns: Vec<_> =
+        ["l", "w", "m", "c", "L"].into_iter().filter(|name| options.has(name)).collect();
     if columns.is_empty() {
         columns = vec!["l", "w", "c"];
     }

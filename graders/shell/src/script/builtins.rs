@@ -1,8 +1,8 @@
 //! The shell builtins that a script may use, and their unsupported corners.
 
 use super::{lists, unsupported};
-use crate::{Kind, bytes, files};
 use crate::session::Session;
+use crate::{Kind, bytes, files};
 
 const SUPPORTED: &str = ". : [ alias break builtin cd command continue declare dirs echo eval exec \
     exit export false getopts hash let local mapfile popd printf pushd pwd read readarray readonly \
@@ -30,17 +30,21 @@ pub fn check_builtin(session: &Session, name: &str, arguments: &[String]) -> Res
     match name {
         "echo" | "printf" => {
             // These are the only builtins that can make bytes that are not UTF-8.
-            let has_escapes = name == "printf" || arguments.first().is_some_and(|a| a.starts_with('-'));
+            let has_escapes =
+                name == "printf" || arguments.first().is_some_and(|a| a.starts_with('-'));
             for argument in arguments.iter().filter(|a| has_escapes && a.contains('\\')) {
                 session.transit.send(&bytes::decode_numeric_escapes(argument));
             }
             Ok(())
         }
-        "shopt" => refuse(arguments.iter().find(|argument| {
-            !lists("-s -u -q -p", argument) && !lists(SHELL_OPTIONS, argument)
-        })),
+        "shopt" => {
+            refuse(arguments.iter().find(|argument| {
+                !lists("-s -u -q -p", argument) && !lists(SHELL_OPTIONS, argument)
+            }))
+        }
         "test" | "[" => refuse(arguments.windows(2).map(|pair| &pair[0]).find(|word| {
-            lists("-O -G -N -b -c -S -ef", word) && !arguments.iter().any(|other| lists("= == !=", other))
+            lists("-O -G -N -b -c -S -ef", word)
+                && !arguments.iter().any(|other| lists("= == !=", other))
         })),
         "trap" => refuse(arguments.iter().skip(1).find(|condition| *condition == "DEBUG")),
         ":" => match arguments {
@@ -73,7 +77,10 @@ pub fn mend_test(session: &Session, directory: &str, words: &mut [String]) {
     }
     // bash allows only blanks after a number, so that `1\r` is an error.
     if words.iter().any(|word| lists("-eq -ne -lt -le -gt -ge", word)) {
-        for word in words.iter_mut().filter(|word| word.ends_with(['\r', '\n']) && word.trim().parse::<i64>().is_ok()) {
+        for word in words
+            .iter_mut()
+            .filter(|word| word.ends_with(['\r', '\n']) && word.trim().parse::<i64>().is_ok())
+        {
             word.push('?');
         }
     }

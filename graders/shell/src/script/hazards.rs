@@ -30,7 +30,8 @@ struct Shape {
 
 impl Hazards {
     pub(super) fn learn(&mut self, syntax: &Syntax) {
-        self.may_use_nounset |= syntax.simple_commands().any(|command| nounset_switch(command) == Some(true));
+        self.may_use_nounset |=
+            syntax.simple_commands().any(|command| nounset_switch(command) == Some(true));
 
         let holds_output = |name: &&String| {
             let mut parts = assigned_words(syntax, name).flat_map(|word| &word.parts);
@@ -68,12 +69,19 @@ impl Hazards {
     }
 
     /// Call when a tool reads its stdin. bashkit offers the same input to the next command again.
-    pub fn check_input(&mut self, name: &str, arguments: &[String], input: &[u8]) -> Result<(), String> {
+    pub fn check_input(
+        &mut self,
+        name: &str,
+        arguments: &[String],
+        input: &[u8],
+    ) -> Result<(), String> {
         if input.is_empty() || !self.input_sharers.iter().any(|shape| shape.fits(name, arguments)) {
             return Ok(());
         }
         if self.consumed_input.ends_with(input) {
-            return Err(unsupported(&format!("`{name}` reading an input that an earlier command has read")));
+            return Err(unsupported(&format!(
+                "`{name}` reading an input that an earlier command has read"
+            )));
         }
         self.consumed_input = input.to_vec();
         Ok(())
@@ -87,7 +95,8 @@ fn trimmed_at_cost(part: &WordPart) -> Option<&String> {
         operand,
         operator: RemovePrefixLong | RemovePrefixShort | RemoveSuffixLong | RemoveSuffixShort,
         ..
-    } = part else {
+    } = part
+    else {
         return None;
     };
     (operand.contains(['[', '?', '(']) || operand.matches('*').count() > 1).then_some(name)
@@ -97,10 +106,13 @@ impl Shape {
     fn of_input_sharer(command: &SimpleCommand) -> Option<Self> {
         use RedirectKind::{DupInput, HereDoc, HereDocStrip, HereString, Input};
         let mut kinds = command.redirects.iter().map(|redirect| redirect.kind);
-        if kinds.any(|kind| matches!(kind, Input | DupInput | HereDoc | HereDocStrip | HereString)) {
+        if kinds.any(|kind| matches!(kind, Input | DupInput | HereDoc | HereDocStrip | HereString))
+        {
             return None;
         }
-        let is_one_word = |word: &bashkit::parser::Word| literal(word).is_some() || (word.quoted && !word.to_string().contains('@'));
+        let is_one_word = |word: &bashkit::parser::Word| {
+            literal(word).is_some() || (word.quoted && !word.to_string().contains('@'))
+        };
         Some(Self {
             name: literal(&command.name)?.to_owned(),
             literal_arguments: command.args.iter().filter_map(literal).map(str::to_owned).collect(),

@@ -1,7 +1,8 @@
 //! Finds the constructs that bashkit runs differently from bash, and that no rewrite mends.
 
 use bashkit::parser::{
-    Command, CommandList, CompoundCommand, FunctionDef, ListOperator, Redirect, RedirectKind, SimpleCommand, WordPart,
+    Command, CommandList, CompoundCommand, FunctionDef, ListOperator, Redirect, RedirectKind,
+    SimpleCommand, WordPart,
 };
 
 use super::syntax::{Syntax, assigned_words, literal};
@@ -26,25 +27,35 @@ fn command_fault(command: &Command, syntax: &Syntax) -> Option<&'static str> {
             .or_else(|| redirect_fault(&simple.redirects)),
         Command::Compound(CompoundCommand::Coproc(_), _) => Some("`coproc`"),
         Command::Compound(CompoundCommand::Select(_), _) => Some("`select`"),
-        Command::Compound(CompoundCommand::Conditional(words), _) => words.windows(2).find_map(|pair| {
-            match (literal(&pair[0]).filter(|_| !pair[0].quoted)?, pair[1].parts.as_slice()) {
-                ("-nt" | "-ot" | "-ef", _) => Some("comparing files in `[[ ]]`, unlike in `[ ]`,"),
-                ("=~", [WordPart::Variable(name)]) => {
-                    let mut texts = assigned_words(syntax, name).filter_map(literal);
-                    texts.any(has_perl_syntax).then_some("Perl syntax such as `\\d` in a pattern for `=~`")
+        Command::Compound(CompoundCommand::Conditional(words), _) => {
+            words.windows(2).find_map(|pair| {
+                match (literal(&pair[0]).filter(|_| !pair[0].quoted)?, pair[1].parts.as_slice()) {
+                    ("-nt" | "-ot" | "-ef", _) => {
+                        Some("comparing files in `[[ ]]`, unlike in `[ ]`,")
+                    }
+                    ("=~", [WordPart::Variable(name)]) => {
+                        let mut texts = assigned_words(syntax, name).filter_map(literal);
+                        texts
+                            .any(has_perl_syntax)
+                            .then_some("Perl syntax such as `\\d` in a pattern for `=~`")
+                    }
+                    _ => None,
                 }
-                _ => None,
-            }
-        }),
+            })
+        }
         Command::Compound(_, redirects) => {
             let opens_input = redirects.iter().any(|redirect| redirect.fd > Some(2));
-            let reads_it = |inner: &SimpleCommand| inner.redirects.iter().any(|r| r.kind == RedirectKind::DupInput);
+            let reads_it = |inner: &SimpleCommand| {
+                inner.redirects.iter().any(|r| r.kind == RedirectKind::DupInput)
+            };
             (opens_input && Syntax::within(command).simple_commands().any(reads_it))
                 .then_some("`<&N` inside a block that opens N, unlike `read -u N`,")
                 .or_else(|| redirect_fault(redirects))
         }
         Command::Function(function) => {
-            let replaces_shell = |inner: &SimpleCommand| literal(&inner.name) == Some("exec") && !inner.args.is_empty();
+            let replaces_shell = |inner: &SimpleCommand| {
+                literal(&inner.name) == Some("exec") && !inner.args.is_empty()
+            };
             let body = Syntax::within(&function.body);
             body.simple_commands().any(replaces_shell).then_some("`exec COMMAND` in a function")
         }
@@ -57,23 +68,30 @@ fn command_fault(command: &Command, syntax: &Syntax) -> Option<&'static str> {
 
 fn overwrites_its_input(command: &SimpleCommand) -> bool {
     let is_reader = literal(&command.name).is_some_and(|name| !lists("echo printf", name));
-    let mut outputs = command.redirects.iter().filter(|redirect| redirect.kind == RedirectKind::Output);
-    is_reader && outputs.any(|output| {
-        let target = output.target.to_string();
-        !target.starts_with("/dev/") && command.args.iter().any(|argument| argument.to_string() == target)
-    })
+    let mut outputs =
+        command.redirects.iter().filter(|redirect| redirect.kind == RedirectKind::Output);
+    is_reader
+        && outputs.any(|output| {
+            let target = output.target.to_string();
+            !target.starts_with("/dev/")
+                && command.args.iter().any(|argument| argument.to_string() == target)
+        })
 }
 
 fn redirect_fault(redirects: &[Redirect]) -> Option<&'static str> {
     let copies = redirects.iter().filter(|redirect| redirect.kind == RedirectKind::DupOutput);
-    let targets: Vec<_> = copies.filter_map(|copy| literal(&copy.target)?.parse::<u32>().ok()).collect();
-    (targets.len() > 1 && targets.iter().any(|&target| target > 2)).then_some("swapping output descriptors")
+    let targets: Vec<_> =
+        copies.filter_map(|copy| literal(&copy.target)?.parse::<u32>().ok()).collect();
+    (targets.len() > 1 && targets.iter().any(|&target| target > 2))
+        .then_some("swapping output descriptors")
 }
 
 fn background_jobs(list: &CommandList) -> impl Iterator<Item = &Command> {
     let commands = [&*list.first].into_iter().chain(list.rest.iter().map(|(_, command)| command));
     let followed = commands.zip(&list.rest);
-    followed.filter_map(|(command, (operator, _))| (*operator == ListOperator::Background).then_some(command))
+    followed.filter_map(|(command, (operator, _))| {
+        (*operator == ListOperator::Background).then_some(command)
+    })
 }
 
 /// Background jobs run in the shell itself here, so what they set would outlive them.
@@ -89,14 +107,18 @@ fn changes_shell_state(job: &Command, script: &Syntax, depth: usize) -> bool {
         })
     };
     let inside = Syntax::within(job);
-    let declarations = inside.simple_commands().filter(|command| literal(&command.name) == Some("local"));
-    let locals: Vec<_> = declarations.flat_map(|command| &command.args).map(ToString::to_string).collect();
+    let declarations =
+        inside.simple_commands().filter(|command| literal(&command.name) == Some("local"));
+    let locals: Vec<_> =
+        declarations.flat_map(|command| &command.args).map(ToString::to_string).collect();
     let is_local = |name: &str| locals.iter().any(|local| local.split('=').next() == Some(name));
     inside.simple_commands().any(|command| match literal(&command.name) {
         Some("") => !command.assignments.iter().all(|assignment| is_local(&assignment.name)),
         Some(name) => {
             lists("cd export let pushd set shift shopt source . trap unset", name)
-                || function(name).is_some_and(|called| depth > DEEPEST_CALL || changes_shell_state(&called.body, script, depth + 1))
+                || function(name).is_some_and(|called| {
+                    depth > DEEPEST_CALL || changes_shell_state(&called.body, script, depth + 1)
+                })
         }
         None => false,
     })
@@ -109,13 +131,16 @@ fn has_perl_syntax(pattern: &str) -> bool {
         let members = pattern[at..].split(']').next().unwrap_or_default();
         ["\\w", "\\s", "\\W", "\\S"].iter().any(|escape| members.contains(escape))
     };
-    ["\\d", "\\D", "\\n", "\\t", "(?", "*?", "+?"].iter().any(|mark| pattern.contains(mark)) || brackets.any(has_class_escape)
+    ["\\d", "\\D", "\\n", "\\t", "(?", "*?", "+?"].iter().any(|mark| pattern.contains(mark))
+        || brackets.any(has_class_escape)
 }
 
 fn part_fault(part: &WordPart) -> Option<&'static str> {
     match part {
         WordPart::ProcessSubstitution { is_input: false, .. } => Some("`>(...)`"),
-        WordPart::Literal(text) if has_long_brace_range(text) => Some("a brace range of more than 10,000 items"),
+        WordPart::Literal(text) if has_long_brace_range(text) => {
+            Some("a brace range of more than 10,000 items")
+        }
         _ => None,
     }
 }

@@ -53,7 +53,9 @@ pub fn array_elements(text: &str, script: &Script) -> Result<String, String> {
     let trial = syntax::parse(&insert(text, markers))?;
     let trial = Syntax::of(&trial);
     let guards = trial.parts().filter_map(|part| match part {
-        WordPart::ParameterExpansion { operand, .. } => Some((marked_offset(operand)?, guard.clone())),
+        WordPart::ParameterExpansion { operand, .. } => {
+            Some((marked_offset(operand)?, guard.clone()))
+        }
         _ => None,
     });
     Ok(insert(text, guards.collect()))
@@ -61,7 +63,9 @@ pub fn array_elements(text: &str, script: &Script) -> Result<String, String> {
 
 fn always_has_nounset(script: &Script) -> bool {
     let syntax = Syntax::of(script);
-    let mut opening = syntax.simple_commands().take_while(|command| matches!(literal(&command.name), Some("set" | "exec")));
+    let mut opening = syntax
+        .simple_commands()
+        .take_while(|command| matches!(literal(&command.name), Some("set" | "exec")));
     opening.any(|command| nounset_switch(command) == Some(true))
         && !syntax.simple_commands().any(|command| nounset_switch(command) == Some(false))
 }
@@ -71,7 +75,8 @@ fn element_end(text: &str, start: usize) -> Option<usize> {
     let rest = &text[start..];
     let subscript = rest.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || c == '_');
     let (index, after) = subscript.strip_prefix('[')?.split_once(']')?;
-    let is_one_element = subscript.len() < rest.len() && !matches!(index, "@" | "*") && !index.contains('[');
+    let is_one_element =
+        subscript.len() < rest.len() && !matches!(index, "@" | "*") && !index.contains('[');
     (is_one_element && after.starts_with('}')).then_some(text.len() - after.len())
 }
 
@@ -119,7 +124,9 @@ fn operations<'a>(syntax: &Syntax<'a>) -> impl Iterator<Item = &'a Word> {
         Command::Compound(CompoundCommand::Conditional(words), _) => words.windows(2),
         _ => [].windows(2),
     });
-    pairs.filter(|pair| !pair[0].quoted && literal(&pair[0]).is_some_and(needs_mending)).map(|pair| &pair[1])
+    pairs
+        .filter(|pair| !pair[0].quoted && literal(&pair[0]).is_some_and(needs_mending))
+        .map(|pair| &pair[1])
 }
 
 fn needs_mending(operator: &str) -> bool {
@@ -130,8 +137,11 @@ fn needs_mending(operator: &str) -> bool {
 fn operand_start(text: &str, start: usize) -> Option<usize> {
     let (operator, rest) = text[start..].split_at_checked(2)?;
     let operand = rest.trim_start_matches([' ', '\t']);
-    let stands_alone = text[..start].ends_with([' ', '\t', '\n', '(', '&', '|']) && operand.len() < rest.len();
-    let is_word = !operand.starts_with("]]") && !operand.starts_with('#') && (word_length(operand) > 0 || (operator == "=~" && operand.starts_with('(')));
+    let stands_alone =
+        text[..start].ends_with([' ', '\t', '\n', '(', '&', '|']) && operand.len() < rest.len();
+    let is_word = !operand.starts_with("]]")
+        && !operand.starts_with('#')
+        && (word_length(operand) > 0 || (operator == "=~" && operand.starts_with('(')));
     (needs_mending(operator) && stands_alone && is_word).then_some(text.len() - operand.len())
 }
 

@@ -1,18 +1,15 @@
 //! Parses shell code and flattens its tree.
 
 use bashkit::parser::{
-    AssignmentValue, Command, CompoundCommand, ParseOptions, Parser, Redirect, Script, SimpleCommand, Word,
-    WordPart,
+    AssignmentValue, Command, CompoundCommand, ParseOptions, Parser, Redirect, Script,
+    SimpleCommand, Word, WordPart,
 };
 
 const DEEPEST_NESTING: usize = 100;
 
 pub fn parse(text: &str) -> Result<Script, String> {
     // The script may turn `extglob` on before it needs it.
-    let options = ParseOptions {
-        extglob: text.contains("extglob"),
-        ..ParseOptions::default()
-    };
+    let options = ParseOptions { extglob: text.contains("extglob"), ..ParseOptions::default() };
     let parser = Parser::with_limits(text, DEEPEST_NESTING, usize::MAX).with_options(options);
     let script = parser.parse().map_err(|error| error.to_string())?;
     script.trailing_error.clone().map_or(Ok(script), Err)
@@ -34,12 +31,15 @@ pub fn literal(word: &Word) -> Option<&str> {
 /// The words that give the variable `name` a value, also after `local` or `export`.
 pub fn assigned_words<'a>(syntax: &Syntax<'a>, name: &str) -> impl Iterator<Item = &'a Word> {
     syntax.simple_commands().flat_map(move |command| {
-        let plain = command.assignments.iter().filter_map(move |assignment| match &assignment.value {
-            AssignmentValue::Scalar(word) if assignment.name == name => Some(word),
-            _ => None,
-        });
+        let plain =
+            command.assignments.iter().filter_map(move |assignment| match &assignment.value {
+                AssignmentValue::Scalar(word) if assignment.name == name => Some(word),
+                _ => None,
+            });
         let declared = command.args.iter().filter(move |word| match word.parts.first() {
-            Some(WordPart::Literal(text)) => text.split_once('=').is_some_and(|(left, _)| left == name),
+            Some(WordPart::Literal(text)) => {
+                text.split_once('=').is_some_and(|(left, _)| left == name)
+            }
             _ => false,
         });
         plain.chain(declared)
@@ -150,10 +150,14 @@ impl<'a> Syntax<'a> {
                     self.add_all(&item.commands);
                 }
             }
-            CompoundCommand::Subshell(body) | CompoundCommand::BraceGroup(body) => self.add_all(body),
+            CompoundCommand::Subshell(body) | CompoundCommand::BraceGroup(body) => {
+                self.add_all(body)
+            }
             CompoundCommand::Time(time) => time.command.iter().for_each(|timed| self.add(timed)),
             CompoundCommand::Conditional(words) => self.add_words(words),
-            CompoundCommand::Arithmetic(_) | CompoundCommand::Select(_) | CompoundCommand::Coproc(_) => {}
+            CompoundCommand::Arithmetic(_)
+            | CompoundCommand::Select(_)
+            | CompoundCommand::Coproc(_) => {}
         }
     }
 

@@ -86,7 +86,13 @@ impl Host for LocalHost {
         self.grants.clone()
     }
 
-    fn exec(&self, arguments: &[String], directory: &str, env: &[(String, String)], stdin: &[u8]) -> Result<Output, String> {
+    fn exec(
+        &self,
+        arguments: &[String],
+        directory: &str,
+        env: &[(String, String)],
+        stdin: &[u8],
+    ) -> Result<Output, String> {
         if !self.grants.iter().any(|prefix| arguments.starts_with(prefix)) {
             return Err(format!("needs --allow-exec {}", arguments[0]));
         }
@@ -102,14 +108,22 @@ impl Host for LocalHost {
         // The tool is free not to read its input.
         let _ = child.stdin.take().unwrap().write_all(stdin);
         let output = child.wait_with_output().unwrap();
-        Ok(Output { exit_code: output.status.code().unwrap_or(128), stdout: output.stdout, stderr: output.stderr })
+        Ok(Output {
+            exit_code: output.status.code().unwrap_or(128),
+            stdout: output.stdout,
+            stderr: output.stderr,
+        })
     }
 }
 
 impl Disk for LocalHost {
     fn stat(&self, path: &str) -> io::Result<Stat> {
         let metadata = fs::symlink_metadata(self.work.join(path))?;
-        Ok(Stat { kind: kind(metadata.file_type()), size: metadata.len(), modified: metadata.modified()? })
+        Ok(Stat {
+            kind: kind(metadata.file_type()),
+            size: metadata.len(),
+            modified: metadata.modified()?,
+        })
     }
 
     fn list(&self, path: &str) -> io::Result<Vec<(String, Kind)>> {

@@ -55,7 +55,13 @@ struct Parser<'a> {
 }
 
 pub fn parse(call: &Call, words: &[String]) -> Result<Query, String> {
-    let query = Query { expression: TRUE, batched: Vec::new(), min_depth: 0, max_depth: usize::MAX, children_first: false };
+    let query = Query {
+        expression: TRUE,
+        batched: Vec::new(),
+        min_depth: 0,
+        max_depth: usize::MAX,
+        children_first: false,
+    };
     let mut parser = Parser { call, words, query, has_action: false, extended_regexes: false };
     let mut expression = if words.is_empty() { TRUE } else { parser.any()? };
     if let Some(word) = parser.words.first() {
@@ -132,17 +138,27 @@ impl<'a> Parser<'a> {
         match word {
             "-maxdepth" => self.query.max_depth = value.parse().ok()?,
             "-mindepth" => self.query.min_depth = value.parse().ok()?,
-            "-regextype" if matches!(value, "posix-extended" | "posix-egrep" | "egrep") => self.extended_regexes = true,
-            "-name" | "-iname" => return Pattern::glob(value, ignore_case).ok().map(Expression::Name),
-            "-path" | "-ipath" | "-wholename" => return Pattern::glob(value, ignore_case).ok().map(Expression::Path),
+            "-regextype" if matches!(value, "posix-extended" | "posix-egrep" | "egrep") => {
+                self.extended_regexes = true
+            }
+            "-name" | "-iname" => {
+                return Pattern::glob(value, ignore_case).ok().map(Expression::Name);
+            }
+            "-path" | "-ipath" | "-wholename" => {
+                return Pattern::glob(value, ignore_case).ok().map(Expression::Path);
+            }
             "-regex" | "-iregex" => {
                 // The default, Emacs syntax, is the basic one but for these.
                 let dialect = match self.extended_regexes {
                     true => Dialect::Extended,
-                    false if value.contains(['+', '?', '{']) || value.contains("[:") => return None,
+                    false if value.contains(['+', '?', '{']) || value.contains("[:") => {
+                        return None;
+                    }
                     false => Dialect::Basic,
                 };
-                return Pattern::new(&[value.as_bytes()], dialect, Extent::Whole, ignore_case).ok().map(Expression::Path);
+                return Pattern::new(&[value.as_bytes()], dialect, Extent::Whole, ignore_case)
+                    .ok()
+                    .map(Expression::Path);
             }
             "-type" => {
                 let kind = |letter| match letter {
@@ -155,13 +171,16 @@ impl<'a> Parser<'a> {
             }
             "-size" => {
                 let units = [('c', 1), ('k', 1 << 10), ('M', 1 << 20), ('G', 1 << 30)];
-                let with_unit = units.iter().find_map(|&(unit, bytes)| Some((value.strip_suffix(unit)?, bytes)));
+                let with_unit = units
+                    .iter()
+                    .find_map(|&(unit, bytes)| Some((value.strip_suffix(unit)?, bytes)));
                 let (number, unit) = with_unit.unwrap_or((value, 512));
                 return Some(Expression::Size(bound(number)?, unit));
             }
             "-mtime" => return Some(Expression::Age(bound(value)?, 24 * 60 * 60)),
             "-mmin" => {
-                let Bound(order @ (Ordering::Less | Ordering::Greater), minutes) = bound(value)? else {
+                let Bound(order @ (Ordering::Less | Ordering::Greater), minutes) = bound(value)?
+                else {
                     return None;
                 };
                 return Some(Expression::Age(Bound(order, minutes.checked_mul(60)?), 1));
@@ -179,7 +198,9 @@ impl<'a> Parser<'a> {
             }
             "-printf" => {
                 let format = value.replace("\\n", "\n").replace("\\t", "\t").replace("\\0", "\0");
-                let known = |directive: &str| directive.starts_with(['p', 'P', 'f', 'h', 's', 'm', 'y', 'd']);
+                let known = |directive: &str| {
+                    directive.starts_with(['p', 'P', 'f', 'h', 's', 'm', 'y', 'd'])
+                };
                 let is_supported = !format.contains('\\') && format.split('%').skip(1).all(known);
                 return is_supported.then_some(Expression::Print(format));
             }

@@ -51,7 +51,9 @@ pub async fn run(mut call: Call) -> Result<Output, String> {
     };
     for root in &roots {
         match call.files().kind(&call.path(root), false) {
-            Ok(kind) if !root.is_empty() => walk.visit(Visit { root, name: root.clone(), kind, depth: 0 }).await?,
+            Ok(kind) if !root.is_empty() => {
+                walk.visit(Visit { root, name: root.clone(), kind, depth: 0 }).await?
+            }
             _ => walk.output.complain(1, format!("find: '{root}': No such file or directory")),
         }
     }
@@ -82,15 +84,27 @@ impl Walk<'_> {
             if is_deep_enough && !query.children_first && !self.quit {
                 self.evaluate(&query.expression, &visit).await?;
             }
-            if visit.kind == Kind::Directory && visit.depth < query.max_depth && !self.pruned && !self.quit {
+            if visit.kind == Kind::Directory
+                && visit.depth < query.max_depth
+                && !self.pruned
+                && !self.quit
+            {
                 match files.list(&path) {
                     Ok(entries) => {
                         for (name, kind) in entries {
                             let name = child(&visit.name, &name);
-                            self.visit(Visit { root: visit.root, name, kind, depth: visit.depth + 1 }).await?;
+                            self.visit(Visit {
+                                root: visit.root,
+                                name,
+                                kind,
+                                depth: visit.depth + 1,
+                            })
+                            .await?;
                         }
                     }
-                    Err(error) => self.output.complain(1, format!("find: '{}': {error}", visit.name)),
+                    Err(error) => {
+                        self.output.complain(1, format!("find: '{}': {error}", visit.name))
+                    }
                 }
             }
             if is_deep_enough && query.children_first && !self.quit {
@@ -114,11 +128,13 @@ impl Walk<'_> {
                 }
                 Expression::Not(inner) => Ok(!self.evaluate(inner, visit).await?),
                 Expression::Exec(command) => {
-                    let words: Vec<_> = command.iter().map(|word| word.replace("{}", &visit.name)).collect();
+                    let words: Vec<_> =
+                        command.iter().map(|word| word.replace("{}", &visit.name)).collect();
                     let output = super::run(self.call.child(&words)).await?;
                     Ok(self.output.absorb(output) == 0)
                 }
-                primary => (self.apply(primary, visit)).map_err(|error| format!("find: {}: {error}", visit.name)),
+                primary => (self.apply(primary, visit))
+                    .map_err(|error| format!("find: {}: {error}", visit.name)),
             }
         })
     }
@@ -131,10 +147,16 @@ impl Walk<'_> {
         let holds = |Bound(order, limit): &Bound, value: u64| value.cmp(limit) == *order;
         let too_complex = |_| io::Error::other("the pattern is too complex");
         match primary {
-            Expression::Name(pattern) => return pattern.is_match(base_name(&visit.name).as_bytes()).map_err(too_complex),
-            Expression::Path(pattern) => return pattern.is_match(visit.name.as_bytes()).map_err(too_complex),
+            Expression::Name(pattern) => {
+                return pattern.is_match(base_name(&visit.name).as_bytes()).map_err(too_complex);
+            }
+            Expression::Path(pattern) => {
+                return pattern.is_match(visit.name.as_bytes()).map_err(too_complex);
+            }
             Expression::Type(kinds) => return Ok(kinds.contains(&visit.kind)),
-            Expression::Empty if visit.kind == Kind::Directory => return Ok(files.list(&path())?.is_empty()),
+            Expression::Empty if visit.kind == Kind::Directory => {
+                return Ok(files.list(&path())?.is_empty());
+            }
             Expression::Empty => return Ok(visit.kind == Kind::File && stat()?.size == 0),
             Expression::Size(bound, unit) => return Ok(holds(bound, stat()?.size.div_ceil(*unit))),
             Expression::Age(bound, unit) => {
@@ -159,7 +181,9 @@ impl Walk<'_> {
                         ("p", _) => name.to_owned(),
                         ("P", _) => name[visit.root.len()..].trim_start_matches('/').to_owned(),
                         ("f", _) => base_name(name).to_owned(),
-                        ("h", _) => name.rsplit_once('/').map_or(".", |(folder, _)| folder).to_owned(),
+                        ("h", _) => {
+                            name.rsplit_once('/').map_or(".", |(folder, _)| folder).to_owned()
+                        }
                         ("s", _) => stat()?.size.to_string(),
                         ("m", _) => format!("{:o}", mode()?),
                         ("d", _) => visit.depth.to_string(),

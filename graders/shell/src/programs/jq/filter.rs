@@ -3,7 +3,8 @@
 use super::input::canonical_number;
 use crate::script::lists;
 
-const KEYWORDS: &str = "and as catch def elif else end false foreach if label break null or reduce then true try";
+const KEYWORDS: &str =
+    "and as catch def elif else end false foreach if label break null or reduce then true try";
 
 const FUNCTIONS: &str = "IN add all any arrays ascii_downcase ascii_upcase booleans capture ceil empty \
     endswith env error explode first floor from_entries fromdate fromdateiso8601 fromjson getpath \
@@ -69,7 +70,9 @@ pub fn adapt(filter: &str) -> Result<String, String> {
     let mut needed = REDEFINITIONS.to_vec();
     needed.retain(|(defined, _)| names.iter().any(|name| lists(defined, name)));
     let declared: Vec<&str> = (filter.split("def ").skip(1))
-        .flat_map(|definition| definition.split(':').next().unwrap_or_default().split(|c| !is_name(c)))
+        .flat_map(|definition| {
+            definition.split(':').next().unwrap_or_default().split(|c| !is_name(c))
+        })
         .collect();
     let is_known = |name: &str| {
         [KEYWORDS, FUNCTIONS].iter().any(|list| lists(list, name))
@@ -93,7 +96,9 @@ fn scan(filter: &str) -> Result<(String, Vec<&str>), String> {
     let mut open = Vec::new();
     let mut rest = filter;
     while let Some(first) = rest.chars().next() {
-        let span = |is_part: fn(char) -> bool| 1 + rest[1..].find(|c| !is_part(c)).unwrap_or(rest.len() - 1);
+        let span = |is_part: fn(char) -> bool| {
+            1 + rest[1..].find(|c| !is_part(c)).unwrap_or(rest.len() - 1)
+        };
         let in_string = open.last() == Some(&'"');
         let mut length = first.len_utf8();
         let mut number = None;

@@ -24,7 +24,9 @@ pub fn canonical(json: &str) -> String {
                 });
                 close.map_or(rest.len(), |close| close + 2)
             }
-            _ => (rest.find(|c: char| !c.is_ascii_alphanumeric() && !"+-.".contains(c))).unwrap_or(rest.len()).max(first.len_utf8()),
+            _ => (rest.find(|c: char| !c.is_ascii_alphanumeric() && !"+-.".contains(c)))
+                .unwrap_or(rest.len())
+                .max(first.len_utf8()),
         };
         let (token, after) = rest.split_at(length);
         result += canonical_number(token).as_deref().unwrap_or(token);

@@ -32,7 +32,9 @@ pub async fn run(mut call: Call) -> Result<Output, String> {
     if options.has("f") {
         match call.read(&program) {
             Ok(content) => program = String::from_utf8_lossy(&content).into_owned(),
-            Err(error) => return Ok(Output::failure(CANNOT_OPEN, format!("jq: {program}: {error}"))),
+            Err(error) => {
+                return Ok(Output::failure(CANNOT_OPEN, format!("jq: {program}: {error}")));
+            }
         }
     }
     let adapted = filter::adapt(&program).map_err(|what| call.unsupported(&what))?;
@@ -55,7 +57,8 @@ pub async fn run(mut call: Call) -> Result<Output, String> {
         for name in options.inputs() {
             match call.read(name) {
                 Ok(more) => content.extend(more),
-                Err(error) => output.complain(CANNOT_OPEN, format!("jq: error: Could not open {name}: {error}")),
+                Err(error) => output
+                    .complain(CANNOT_OPEN, format!("jq: error: Could not open {name}: {error}")),
             }
         }
     }
@@ -65,7 +68,10 @@ pub async fn run(mut call: Call) -> Result<Output, String> {
         text = input::canonical(text.trim_start_matches('\u{feff}'));
         syntax_error = input::cut_at_error(&mut text).map_err(|what| call.unsupported(what))?;
     }
-    let has_values = options.has("n") || options.has("s") || !text.trim().is_empty() || (options.has("R") && !text.is_empty());
+    let has_values = options.has("n")
+        || options.has("s")
+        || !text.trim().is_empty()
+        || (options.has("R") && !text.is_empty());
     if syntax_error.is_some() && options.has("n") {
         return Err(call.unsupported("`inputs` on invalid JSON"));
     }
@@ -90,7 +96,8 @@ pub async fn run(mut call: Call) -> Result<Output, String> {
 fn check_complaints(call: &Call, program: &str, result: &Output) -> Result<(), String> {
     let stderr = String::from_utf8_lossy(&result.stderr);
     let is_filter_error = |line: &str| {
-        let is_gap = ["as rangeable", "regex", "limit", "exceed"].iter().any(|mark| line.contains(mark));
+        let is_gap =
+            ["as rangeable", "regex", "limit", "exceed"].iter().any(|mark| line.contains(mark));
         line.starts_with("jq: error (at ") && !is_gap
     };
     let may_write_itself = result.exit_code == FILTER_FAILED || program.contains("halt_error");
