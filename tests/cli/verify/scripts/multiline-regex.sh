@@ -1,0 +1,3 @@
+#!/bin/bash
+log=$(cat logs/build.log)
+if [[ $log =~ WARN.*finished ]]; then echo "warnings before success"; exit 1; fi
