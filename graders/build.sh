@@ -57,7 +57,7 @@ choose_toolchain() {
 
 source_hash() {
   find wit graders/sdk/src "$(workspace_of "$1")" \
-    -type d \( -name target -o -name tests \) -prune -o \
+    -type d \( -name target -o -name tests -o -name examples \) -prune -o \
     -type f \( -name '*.rs' -o -name '*.wit' -o -name Cargo.toml -o -name Cargo.lock \) -print0 |
     sort -z | xargs -0 sha256sum | sha256sum | cut -d ' ' -f 1
 }

@@ -10,4 +10,5 @@ mod coding_agents;
 mod grading;
 mod integrity;
 mod loops;
+mod verify;
 mod viewing;
