@@ -2,7 +2,7 @@
 //!
 //! This is the library behind the `outcome-loop` tool. It does two things:
 //!
-//! - loads a WASI grader once, and grades with it many times, from many tasks;
+//! - loads a WASI [`Grader`] once, and grades with it many times, from many tasks;
 //! - runs a [`Job`], and reads its [`Event`]s and its [`JobReport`].
 
 #![warn(missing_docs)]
@@ -29,7 +29,7 @@ mod text;
 mod web;
 mod workspace;
 
-pub use api::{Error, Event, Job, JobReport};
+pub use api::{Error, Event, Grader, Job, JobReport, Submission};
 #[doc(hidden)]
 pub use cli::main as run_command_line;
 pub use record::{Outcome, Status, Verdict};

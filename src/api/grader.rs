@@ -6,9 +6,11 @@ use std::sync::Arc;
 
 use anyhow::Context;
 
+use super::Error;
 use crate::clock;
 use crate::grader::wasm::WasiGrader;
 use crate::grader::{self, MAX_ANSWER, Start};
+use crate::halt::Halt;
 use crate::process::{Captured, secrets};
 use crate::record::Verdict;
 use crate::spec::{Checks, GraderSpec, Layers, Settings};
@@ -19,7 +21,7 @@ use crate::spec::{Checks, GraderSpec, Layers, Settings};
 /// ```no_run
 /// use outcome_loop::{Grader, Outcome, Submission};
 ///
-/// # async fn example() -> Result<(), outcome_loop::LoadError> {
+/// # async fn example() -> Result<(), outcome_loop::Error> {
 /// let grader = Grader::load("text:{max_words: 50}").await?;
 /// let verdict = grader.grade(&Submission::new().answer("Paris.")).await;
 /// assert_eq!(verdict.result, Outcome::Pass);
@@ -39,11 +41,6 @@ struct Loaded {
     loaded_ms: u64,
 }
 
-/// Why a grader could not be loaded. The message is for people, and its wording may change.
-#[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-pub struct LoadError(String);
-
 impl Grader {
     /// Loads the grader that `--grader` would select by this text: `wasm:FILE`, `verify:FILE`, a
     /// built-in check such as `text:{contains: Paris}`, or a definition with settings, such as
@@ -60,12 +57,12 @@ impl Grader {
     /// # Errors
     ///
     /// If the text or the file is no WASI grader, if it has `allow_exec`, or if it does not compile.
-    pub async fn load(grader: &str) -> Result<Self, LoadError> {
+    pub async fn load(grader: &str) -> Result<Self, Error> {
         let text = grader.to_owned();
         let loading = async { tokio::task::spawn_blocking(move || Loaded::from_text(&text)).await? };
         match loading.await {
             Ok(loaded) => Ok(Self(Arc::new(loaded))),
-            Err(error) => Err(LoadError(crate::text::plain(&format!("{error:#}")))),
+            Err(error) => Err(Error::new(Halt::blame_input(error))),
         }
     }
 

@@ -1,7 +1,9 @@
 //! The library's interface. Whatever is public here has to keep working for good.
 
+mod grader;
 mod job;
 
+pub use grader::{Grader, Submission};
 pub use job::{Event, Job, JobReport};
 
 use crate::halt::Halt;
