@@ -2,7 +2,7 @@
 //!
 //!     cargo run --example grade_answers
 
-use outcome_loop::{Grader, LoadError, Submission};
+use outcome_loop::{Grader, Error, Submission};
 
 const CASES: [(&str, &str, &str); 3] = [
     ("France", "Paris", "The capital is Paris."),
@@ -11,7 +11,7 @@ const CASES: [(&str, &str, &str); 3] = [
 ];
 
 #[tokio::main]
-async fn main() -> Result<(), LoadError> {
+async fn main() -> Result<(), Error> {
     let grader = Grader::load("text:{contains: {from_data: capital}, ignore_case: true}").await?;
 
     let tasks = CASES.map(|(country, capital, answer)| {
