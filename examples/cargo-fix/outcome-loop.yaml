@@ -1,0 +1,7 @@
+command: cargo run 2>&1
+agent: command:cargo fix --allow-dirty --allow-no-vcs
+grader:
+  - exit_code
+  # These two run as WASI components.
+  - text: {contains: 11 words, not_contains: "warning:"}
+  - changes: {allow: [src/], forbid_added: ['allow\(']}
