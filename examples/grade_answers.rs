@@ -2,7 +2,7 @@
 //!
 //!     cargo run --example grade_answers
 
-use outcome_loop::{Grader, Error, Submission};
+use outcome_loop::{Error, Grader, Submission};
 
 const CASES: [(&str, &str, &str); 3] = [
     ("France", "Paris", "The capital is Paris."),

@@ -30,3 +30,9 @@ pub fn block_on<T>(future: impl Future<Output = Result<T>>) -> Result<T> {
         }
     })
 }
+
+/// Comes before any HTTP client is built.
+#[allow(deprecated, reason = "ring lacks post-quantum key exchange, but builds in seconds")]
+pub fn enable_tls() {
+    let _ = rustls::crypto::ring::default_provider().install_default();
+}

@@ -4,4 +4,4 @@ grader:
   - exit_code
   # These two run as WASI components.
   - text: {contains: 11 words, not_contains: "warning:"}
-  - changes: {allow: [src/], forbid_added: ['allow\(']}
+  - changes: {allowed: src, not_added: ['allow\(']}

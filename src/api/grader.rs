@@ -59,7 +59,8 @@ impl Grader {
     /// If the text or the file is no WASI grader, if it has `allow_exec`, or if it does not compile.
     pub async fn load(grader: &str) -> Result<Self, Error> {
         let text = grader.to_owned();
-        let loading = async { tokio::task::spawn_blocking(move || Loaded::from_text(&text)).await? };
+        let loading =
+            async { tokio::task::spawn_blocking(move || Loaded::from_text(&text)).await? };
         match loading.await {
             Ok(loaded) => Ok(Self(Arc::new(loaded))),
             Err(error) => Err(Error::new(Halt::blame_input(error))),

@@ -208,12 +208,14 @@ impl Expected {
         for missing in self.reasons.iter().filter(|text| !reasons.contains(text.as_str())) {
             found.push(format!("expected a reason with {missing:?}"));
         }
-        if let Some(wanted) = self.criterion.as_ref().filter(|_| verdict.criterion != self.criterion)
+        if let Some(wanted) =
+            self.criterion.as_ref().filter(|_| verdict.criterion != self.criterion)
         {
             let got = verdict.criterion.as_ref().map_or("none".into(), |got| format!("{got:?}"));
             found.push(format!("expected the criterion {wanted:?}, got {got}"));
         }
-        let is_near = |wanted: &f64| verdict.score.is_some_and(|got| (got - wanted).abs() <= SCORE_TOLERANCE);
+        let is_near =
+            |wanted: &f64| verdict.score.is_some_and(|got| (got - wanted).abs() <= SCORE_TOLERANCE);
         if let Some(wanted) = self.score.filter(|wanted| !is_near(wanted)) {
             let got = verdict.score.map_or("none".into(), |got| got.to_string());
             found.push(format!("expected the score {wanted}, got {got}"));

@@ -23,7 +23,7 @@ pub fn download(url: &Url, limit: u64, is_verified: bool) -> Result<Vec<u8>> {
         "anyone on the way can change what http delivers; use https, or pass --sha256"
     );
     // It fails only if a provider is installed already.
-    let _ = rustls::crypto::ring::default_provider().install_default();
+    crate::runtime::enable_tls();
     let mut client = reqwest::Client::builder()
         .https_only(is_encrypted)
         .connect_timeout(SILENCE_LIMIT)

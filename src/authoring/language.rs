@@ -39,7 +39,8 @@ impl Language {
         let markers = |languages: &[Self]| {
             languages.iter().map(|language| language.marker()).collect::<Vec<_>>().join(", ")
         };
-        match all.filter(|language| folder.join(language.marker()).is_file()).collect::<Vec<_>>()[..] {
+        match all.filter(|language| folder.join(language.marker()).is_file()).collect::<Vec<_>>()[..]
+        {
             [language] => Ok(language),
             [] => bail!(
                 "{} holds none of {}, so it is no grader's folder; `outcome-loop grader new` writes one",
@@ -78,7 +79,10 @@ impl Language {
             ),
             Self::Python => (&[python::TOOL], python::REMEDY),
             Self::Js => (&["componentize-qjs", "jco"], "run `npm install -g componentize-qjs`"),
-            Self::Go => (&["go"], "install Go 1.21 or later: `brew install go`, `apt install golang` or https://go.dev/dl"),
+            Self::Go => (
+                &["go"],
+                "install Go 1.21 or later: `brew install go`, `apt install golang` or https://go.dev/dl",
+            ),
             Self::C => (&["zig", "python-zig"], "run `pip install ziglang`"),
             Self::Sh => return None,
         };

@@ -85,11 +85,13 @@ impl Document<'_> {
         let definition = definition.clone().into();
         let Some(section) = self.block(&["graders"]) else {
             let end = self.lines.len();
-            let gap = if self.lines.last().is_some_and(|line| !line.is_empty()) { "\n" } else { "" };
+            let gap =
+                if self.lines.last().is_some_and(|line| !line.is_empty()) { "\n" } else { "" };
             let text = format!("{gap}graders:\n{}", entry(name, &definition, 2));
             return Some(self.splice(end..end, &text));
         };
-        let first = self.lines[section.start + 1..section.end].iter().find(|line| has_content(line));
+        let first =
+            self.lines[section.start + 1..section.end].iter().find(|line| has_content(line));
         let depth = first.map_or(indentation(self.lines[section.start]) + 2, |l| indentation(l));
         Some(self.splice(section.end..section.end, &entry(name, &definition, depth)))
     }

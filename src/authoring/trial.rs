@@ -6,7 +6,7 @@ use super::cases::Input;
 use crate::grader::Grader;
 use crate::grader::wasm::{Call, WasiGrader};
 use crate::halt::Halt;
-use crate::job::Grading;
+use crate::job::grading::Grading;
 use crate::process::{interrupt, secrets};
 use crate::record::{EventKind, Verdict};
 use crate::spec::{Checks, Layers};

@@ -57,6 +57,11 @@ pub enum Start {
     #[default]
     Unknown,
     Commit(Arc<Checkout>),
+    /// A test case's own account of it.
+    Folder {
+        root: Option<PathBuf>,
+        changes: Arc<[(RelPath, ChangeKind)]>,
+    },
     Job {
         baseline: Arc<Baseline>,
         changeset: Arc<Changeset>,
@@ -114,6 +119,7 @@ impl Submission {
         match &self.start {
             Start::Unknown => bail!(NO_START),
             Start::Commit(checkout) => checkout.changes().context(NO_START),
+            Start::Folder { changes, .. } => Ok(changes.to_vec()),
             Start::Job { changeset, .. } => {
                 Ok(changeset.files().map(|(path, kind)| (path.clone(), kind)).collect())
             }
@@ -125,6 +131,12 @@ impl Submission {
             Start::Unknown => bail!(NO_START),
             Start::Commit(checkout) => {
                 git::committed_content(&checkout.folder, path).context(NO_START)
+            }
+            Start::Folder { root: None, .. } => Ok(None),
+            Start::Folder { root: Some(root), .. } => {
+                let tree = crate::workspace::Tree::open(root)?;
+                let file = tree.stat(path)?.filter(|stat| stat.is_file());
+                file.map(|_| tree.read(path, limit)).transpose()
             }
             Start::Job { baseline, .. } => baseline.content(path, limit),
         }

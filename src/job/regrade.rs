@@ -61,7 +61,7 @@ pub fn regrade(
             job.job
         )));
     }
-    let load = |(spec, wasi): &(&GraderSpec, _)| {
+    let load = |(spec, wasi): &(&GraderSpec, &_)| {
         WasiGrader::load(spec, wasi).with_context(|| format!("grader `{}`", spec.name))
     };
     let graders: Vec<_> = specs.iter().map(load).collect::<Result<_>>()?;

@@ -150,7 +150,7 @@ impl<'a> Meter<'a> {
     fn remedy(&self, rejection: &Rejection) -> String {
         match (rejection.status, self.model) {
             (401 | 403, Some(model)) => format!(" (check {})", model.provider.key_variable()),
-            (300..400 | 404, _) => " (check the model's name and base URL)".into(),
+            (300..=399 | 404, _) => " (check the model's name and base URL)".into(),
             _ if rejection.is_about_context() => " (use a larger context, or send less)".into(),
             _ => String::new(),
         }

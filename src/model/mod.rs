@@ -41,7 +41,7 @@ impl Model {
     pub fn new(spec: &ModelSpec) -> Result<Self> {
         let endpoint = Endpoint::of(spec)?;
         // It fails only if a provider is installed already.
-        let _ = rustls::crypto::ring::default_provider().install_default();
+        crate::runtime::enable_tls();
         // A redirect would carry headers such as `x-api-key` to another host.
         let mut http = reqwest::Client::builder().redirect(reqwest::redirect::Policy::none());
         if endpoint.url.scheme() == "http" {

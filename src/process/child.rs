@@ -138,6 +138,15 @@ impl Child {
 
     /// Returns once the child and every process that it started have ended.
     pub fn run_watched(self, watch: &mut dyn FnMut(Stream, &[u8])) -> Result<Finished> {
+        self.run_until(&Deadline::default, watch)
+    }
+
+    /// The same, with a second deadline that may move while the child runs.
+    pub fn run_until(
+        self,
+        moving: &dyn Fn() -> Deadline,
+        watch: &mut dyn FnMut(Stream, &[u8]),
+    ) -> Result<Finished> {
         let Self { mut command, mut confinement, directory, stdin, deadline, interruptible } = self;
         let program = command.get_program().to_string_lossy().into_owned();
         let (stdout, stdout_end) = io::pipe()?;
@@ -162,7 +171,8 @@ impl Child {
         let mut lifeline = Some(lifeline);
         let mut stop_by = Deadline::default();
         while !output.pump(Some(&report))?.report_ready {
-            let must_stop = deadline.has_passed() || (interruptible && interrupt::requested());
+            let must_stop = deadline.earlier(moving()).has_passed()
+                || (interruptible && interrupt::requested());
             if must_stop && lifeline.take().is_some() {
                 output.finished.timed_out = true;
                 stop_by = STOP_LIMIT.start();

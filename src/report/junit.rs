@@ -25,13 +25,16 @@ pub fn render(result: &JobResult, rounds: &[Round], output: &str) -> Result<Stri
         case.set_classname(suite.name.clone());
         suite.add_test_case(case);
     }
-    suite.add_properties([
-        ("job", summary.job.clone()),
-        ("status", summary.status.to_string()),
-        ("rounds", summary.rounds.to_string()),
-        ("pin", summary.pin.clone()),
-        ("isolation", summary.isolation.clone()),
-    ]);
+    suite.add_properties(
+        [
+            ("job", summary.job.clone()),
+            ("status", summary.status.to_string()),
+            ("rounds", summary.rounds.to_string()),
+            ("pin", summary.pin.clone()),
+            ("isolation", summary.isolation.clone()),
+        ]
+        .map(|(name, value)| (name.to_owned(), value)),
+    );
     let time = Duration::from_millis(summary.duration_ms);
     suite.set_time(time);
     let mut report = Report::new("outcome-loop");
@@ -73,7 +76,7 @@ fn grader_case(verdict: &Verdict) -> TestCase {
     if verdict.result == Outcome::Pass && !reasons.is_empty() {
         case.set_system_out(reasons);
     }
-    case.add_properties(verdict.score.map(|score| ("score", score.to_string())));
+    case.add_properties(verdict.score.map(|score| ("score".to_owned(), score.to_string())));
     case
 }
 

@@ -41,6 +41,8 @@ pub enum AgentKind {
         sdk: Sdk,
         model: Option<ModelSpec>,
         entrypoint: Option<(PinnedFile, String)>,
+        /// The plugin's own modules that the entrypoint imports.
+        modules: Vec<PinnedFile>,
         plugin: PathBuf,
     },
 }
@@ -204,8 +206,8 @@ impl AgentSpec {
 
     pub fn pinned_files(&mut self) -> Vec<&mut PinnedFile> {
         let entrypoint = match &mut self.kind {
-            AgentKind::Sdk { entrypoint: Some((file, _)), .. } => Some(file),
-            _ => None,
+            AgentKind::Sdk { entrypoint: Some((file, _)), modules, .. } => modules.iter_mut().chain([file]).collect(),
+            _ => Vec::new(),
         };
         self.file.iter_mut().chain(&mut self.instructions).chain(entrypoint).collect()
     }

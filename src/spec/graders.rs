@@ -16,7 +16,7 @@ use crate::digest::Digest;
 use crate::text::{self, MAX_DOCUMENT};
 use crate::workspace::Globs;
 
-const KINDS: [&str; 11] = [
+pub const KINDS: [&str; 11] = [
     "exit_code",
     "command",
     "wasm",
@@ -213,7 +213,7 @@ impl GraderDefinition {
     }
 
     /// Its kind and value, as `--grader` would take them.
-    fn labels(&self) -> Vec<String> {
+    pub fn labels(&self) -> Vec<String> {
         let named = [
             ("wasm", &self.wasm),
             ("verify", &self.verify),

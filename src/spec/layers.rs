@@ -130,6 +130,10 @@ impl Layers {
         Ok(())
     }
 
+    pub fn file_names(&self) -> impl Iterator<Item = &str> {
+        self.layers[1..].iter().map(|layer| &*layer.origin.name)
+    }
+
     pub fn flags(&self) -> &Settings {
         &self.layers[0].settings
     }
@@ -187,7 +191,7 @@ impl Layers {
     }
 }
 
-pub(crate) fn parse(source: &str, name: &str) -> Result<Settings> {
+pub fn parse(source: &str, name: &str) -> Result<Settings> {
     let settings: Settings = yaml::parse::<Option<_>>(source, name)?.unwrap_or_default();
     let lines: KeyLines = yaml::parse(source, name)?;
     if let Some(line) = lines.line(&["grader"]).filter(|_| settings.grader.is_empty()) {

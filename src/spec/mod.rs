@@ -20,8 +20,8 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 pub use agents::{AgentKind, AgentSpec, Cli, Sdk};
-pub use graders::{Files, GraderKind, GraderSpec, Guest, Sandbox, WasiSpec};
-pub use layers::{CONFIG_FILE, Layers, Trust};
+pub use graders::{Files, GraderKind, GraderSpec, Guest, KINDS, MAX_WASM_FILE, Sandbox, WasiSpec};
+pub use layers::{CONFIG_FILE, Layers, Trust, parse as parse_settings};
 pub use models::{ModelSpec, Price, Provider};
 pub use pinned::PinnedFile;
 pub use resolve::Checks;

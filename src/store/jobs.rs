@@ -1,5 +1,6 @@
 //! Jobs, their rounds and their events.
 
+use std::collections::BTreeSet;
 use std::fs::File;
 
 use anyhow::{Context, Result};
@@ -22,6 +23,13 @@ pub struct Filter {
     /// Also list the candidates of jobs.
     pub candidates: bool,
     pub limit: Option<u32>,
+    pub skip: u32,
+}
+
+impl Filter {
+    pub fn narrows(&self) -> bool {
+        [&self.status, &self.finding, &self.agent, &self.project].iter().any(|set| set.is_some())
+    }
 }
 
 impl Store {
@@ -157,7 +165,7 @@ impl Store {
         Ok(events.filter(|event| summary.parent.is_none() || event.job == summary.job).collect())
     }
 
-    /// A number that grows whenever any job moves on.
+    /// A text that changes whenever any job moves on.
     pub fn revision(&self) -> Result<String> {
         let query = "SELECT (SELECT ifnull(max(number), 0) FROM events) || '.'
             || (SELECT count(*) FROM approvals WHERE state = 'pending') || '.'
@@ -166,10 +174,29 @@ impl Store {
         Ok(self.texts(query, [])?.concat())
     }
 
-    /// Summaries as stored JSON, newest first: a long list is printed without parsing it.
-    pub fn list(&self, filter: &Filter) -> Result<Vec<String>> {
+    /// Newest first.
+    pub fn list(&self, filter: &Filter) -> Result<Vec<Summary>> {
+        serde_json::from_str(&self.list_json(filter)?).context("a record in the store is damaged")
+    }
+
+    /// The same as a JSON array, so that a long list is printed without parsing it.
+    pub fn list_json(&self, filter: &Filter) -> Result<String> {
+        Ok(format!("[{}]", self.stored_list(filter)?.join(",")))
+    }
+
+    /// The findings, agents and projects by which jobs can be filtered.
+    pub fn choices(&self) -> Result<[Vec<String>; 3]> {
+        let distinct = |column: &str| {
+            self.texts(&format!("SELECT DISTINCT {column} FROM jobs ORDER BY 1 LIMIT 200"), [])
+        };
+        let codes = distinct("findings")?.concat();
+        let codes: BTreeSet<_> = codes.split_whitespace().map(str::to_owned).collect();
+        Ok([Vec::from_iter(codes), distinct("agent")?, distinct("project")?])
+    }
+
+    fn stored_list(&self, filter: &Filter) -> Result<Vec<String>> {
         self.mark_dead_jobs()?;
-        let Filter { status, finding, agent, project, candidates, limit } = filter;
+        let Filter { status, finding, agent, project, candidates, limit, skip } = filter;
         self.texts(
             "SELECT summary FROM jobs
              WHERE (?1 IS NULL OR status = ?1)
@@ -177,8 +204,8 @@ impl Store {
                AND (?3 IS NULL OR agent = ?3 OR instr(agent, ?3 || ':') = 1)
                AND (?4 IS NULL OR project = ?4)
                AND (?5 OR parent IS NULL)
-             ORDER BY number DESC LIMIT ifnull(?6, -1)",
-            params![status, finding, agent, project, candidates, limit],
+             ORDER BY number DESC LIMIT ifnull(?6, -1) OFFSET ?7",
+            params![status, finding, agent, project, candidates, limit, skip],
         )
     }
 

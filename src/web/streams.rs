@@ -36,7 +36,8 @@ pub async fn updates(Extension(reader): Extension<Reader>) -> Response {
     let mut seen = None;
     polled(UPDATE_PAUSE, move || {
         let revision = Some(reader.store.revision()?);
-        let has_changed = std::mem::replace(&mut seen, revision) != revision;
+        let has_changed = seen != revision;
+        seen = revision;
         Ok(Some(if has_changed { vec!["changed".into()] } else { Vec::new() }))
     })
 }

@@ -103,7 +103,9 @@ pub fn run(args: Args, shared: &Shared) -> Result<u8> {
         console::print(&format!("  {key}: {value}"));
     }
     if args.files.is_empty() && definition.get("files").is_some_and(|files| files == "none") {
-        console::print("It can read no files. To show it some, add it again with --files GLOB or --files all.");
+        console::print(
+            "It can read no files. To show it some, add it again with --files GLOB or --files all.",
+        );
     }
     console::print(&format!("Select it with --grader {}.", shell_word(&args.name)));
     Ok(0)
@@ -140,7 +142,8 @@ fn define(args: &Args, candidate: &Candidate, config: &Config) -> Result<Definit
         );
     }
     let path = relative(&candidate.path, config.folder());
-    definition.insert(candidate.kind.into(), path.to_str().context("its path is not UTF-8")?.into());
+    definition
+        .insert(candidate.kind.into(), path.to_str().context("its path is not UTF-8")?.into());
     definition.insert("sha256".into(), candidate.digest.to_string().into());
     let files = match &args.files[..] {
         [] => is_new.then(|| "none".into()),
@@ -183,17 +186,23 @@ fn relative(path: &Path, folder: &Path) -> PathBuf {
 
 impl Candidate {
     fn fetch(args: &Args, config: &Config, shared: &Shared) -> Result<Self> {
-        let url = Url::parse(&args.source).ok().filter(|url| ["http", "https"].contains(&url.scheme()));
+        let url =
+            Url::parse(&args.source).ok().filter(|url| ["http", "https"].contains(&url.scheme()));
         let (bytes, origin) = match &url {
             Some(url) => {
                 let bytes = authoring::download(url, MAX_WASM_FILE, args.sha256.is_some());
                 // The host failed here, not the user's input.
-                (bytes.map_err(|error| anyhow::Error::from(Halt::from_error(&error)))?, url.path().into())
+                (
+                    bytes.map_err(|error| anyhow::Error::from(Halt::from_error(&error)))?,
+                    url.path().into(),
+                )
             }
             None => {
                 let mut path = shared.path(&args.source)?;
                 if path.is_dir() {
-                    path.push(Language::of_folder(&path).map_or(authoring::BUILT_FILE, Language::product));
+                    path.push(
+                        Language::of_folder(&path).map_or(authoring::BUILT_FILE, Language::product),
+                    );
                 }
                 (text::read_file(&path, MAX_WASM_FILE)?, path.canonicalize()?)
             }
@@ -258,7 +267,8 @@ impl Config {
         let bom = if saved.starts_with('\u{feff}') { "\u{feff}" } else { "" };
         let line_end = if saved.contains("\r\n") { "\r\n" } else { "\n" };
         let path = self.path.canonicalize().unwrap_or_else(|_| self.path.clone());
-        let permissions = path.metadata().map_or(Permissions::from_mode(0o644), |m| m.permissions());
+        let permissions =
+            path.metadata().map_or(Permissions::from_mode(0o644), |m| m.permissions());
         let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
         write!(file, "{bom}{}", edited.replace('\n', line_end))?;
         file.as_file().set_permissions(permissions)?;

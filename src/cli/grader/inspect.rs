@@ -138,7 +138,8 @@ impl Findings {
         row("imports", self.imports.iter().map(marked));
 
         let allowed = &self.allowed;
-        let or_none = |items: &[String]| if items.is_empty() { vec!["none".into()] } else { items.to_vec() };
+        let or_none =
+            |items: &[String]| if items.is_empty() { vec!["none".into()] } else { items.to_vec() };
         console::print("\nIt would be allowed:");
         row(
             "files",

@@ -97,14 +97,17 @@ fn kinds() -> Vec<Kind> {
 }
 
 fn configured(layers: &Layers) -> Vec<Configured<'_>> {
-    let names: IndexSet<_> = layers.settings().flat_map(|settings| settings.graders.keys()).collect();
+    let names: IndexSet<_> =
+        layers.settings().flat_map(|settings| settings.graders.keys()).collect();
     let listed = names.into_iter().filter_map(|name| {
         let (choice, origin) = layers.find(|settings| settings.graders.get(name))?;
         let (grader, options, sha256) = match choice {
             TextOr::Text(text) => (text.clone(), None, None),
-            TextOr::Mapping(definition) => {
-                (definition.labels().pop()?, definition.options.as_ref(), definition.sha256.as_deref())
-            }
+            TextOr::Mapping(definition) => (
+                definition.labels().pop()?,
+                definition.options.as_ref(),
+                definition.sha256.as_deref(),
+            ),
         };
         Some(Configured { name, grader, options, sha256, defined_in: &origin.name })
     });

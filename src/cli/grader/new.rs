@@ -35,7 +35,8 @@ pub fn run(Args { name, lang }: Args, shared: &Shared) -> Result<u8> {
             name.display()
         )));
     }
-    let files = authoring::template(lang, &folder.file_name().unwrap_or_default().to_string_lossy());
+    let files =
+        authoring::template(lang, &folder.file_name().unwrap_or_default().to_string_lossy());
     for (path, content) in &files {
         let path = folder.join(path);
         write(&path, content).with_context(|| format!("cannot write {}", path.display()))?;

@@ -89,7 +89,8 @@ pub fn run(args: Args, shared: &Shared) -> Result<u8> {
         rows.push(row);
     }
     // With a passing case's options, so that a grader that needs some is put to the test too.
-    let model = cases.iter().find(|case| case.expected.result == Outcome::Pass).unwrap_or(&cases[0]);
+    let model =
+        cases.iter().find(|case| case.expected.result == Outcome::Pass).unwrap_or(&cases[0]);
     let passes_empty = !used_model
         && trial::run(&mut layers, &model.input.emptied(), console::say)?.verdict.result
             == Outcome::Pass;
@@ -126,7 +127,8 @@ fn grader_in(folder: &Path, here: &Path) -> Result<String> {
             ),
         }
     })?;
-    if let Some(source) = file.ends_with(BUILT_FILE).then(|| newer_source(folder, &file)).flatten() {
+    if let Some(source) = file.ends_with(BUILT_FILE).then(|| newer_source(folder, &file)).flatten()
+    {
         console::warning(&format!(
             "{} is newer than {BUILT_FILE}; run `{build}`",
             shown(&source, here)
@@ -138,7 +140,9 @@ fn grader_in(folder: &Path, here: &Path) -> Result<String> {
 fn newer_source(folder: &Path, built: &Path) -> Option<PathBuf> {
     let modified = |path: &Path| path.metadata().and_then(|metadata| metadata.modified()).ok();
     let walk = ignore::WalkBuilder::new(folder)
-        .filter_entry(|entry| !["cases", "target", "node_modules"].map(Some).contains(&entry.file_name().to_str()))
+        .filter_entry(|entry| {
+            !["cases", "target", "node_modules"].map(Some).contains(&entry.file_name().to_str())
+        })
         .build();
     walk.flatten().map(ignore::DirEntry::into_path).find(|path| {
         path.extension().is_some_and(|ending| SOURCE_ENDINGS.iter().any(|known| ending == *known))
@@ -179,7 +183,10 @@ impl Row {
         for (label, text) in [("output:", output), ("backtrace:", self.backtrace.as_ref())] {
             if let Some(text) = text {
                 print_indented(8, label);
-                print_indented(10, text.trim_start_matches("error while executing at wasm backtrace:\n"));
+                print_indented(
+                    10,
+                    text.trim_start_matches("error while executing at wasm backtrace:\n"),
+                );
             }
         }
     }

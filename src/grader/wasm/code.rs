@@ -12,7 +12,7 @@ use crate::clock::TimeLimit;
 use crate::digest::Digest;
 use crate::halt::Halt;
 use crate::spec::builtin::Builtin;
-use crate::spec::{GraderSpec, Guest, WasiSpec};
+use crate::spec::{Guest, WasiSpec};
 
 /// A component that is part of this program, compressed, with the hash of its source.
 struct Bundled(&'static [u8], &'static str);
@@ -29,19 +29,16 @@ macro_rules! bundled {
 enum Source {
     Bundled(Bundled),
     Bytes(Arc<[u8]>),
+    PythonRunner,
 }
 
 pub struct Code(Arc<OnceLock<Result<Program, Halt>>>);
 
 impl Code {
-    pub fn load(spec: &GraderSpec, wasi: &WasiSpec, timeout: TimeLimit) -> Result<Self> {
+    pub fn load(wasi: &WasiSpec, timeout: TimeLimit) -> Result<Self> {
         let (source, digest) = match &wasi.guest {
             Guest::File(file) => (Source::Bytes(file.bytes.clone()), file.digest),
-            Guest::Python(script) => {
-                let component = python::component(script, &spec.pinned)?;
-                let digest = Digest::of(&component);
-                (Source::Bytes(component.into()), digest)
-            }
+            Guest::Python(_) => (Source::PythonRunner, python::key()),
             Guest::Shell(_) => bundled!("shell").source(),
             Guest::Builtin(Builtin::Text) => bundled!("text").source(),
             Guest::Builtin(Builtin::Json) => bundled!("json").source(),
@@ -49,7 +46,7 @@ impl Code {
             Guest::Builtin(Builtin::Changes) => bundled!("changes").source(),
         };
         let kind = match &source {
-            Source::Bundled(_) => Kind::Component,
+            Source::Bundled(_) | Source::PythonRunner => Kind::Component,
             Source::Bytes(bytes) => inspect(bytes)
                 .and_then(|found| found.check_imports().map(|()| found.kind))
                 .map_err(Halt::blame_input)?,
@@ -57,6 +54,9 @@ impl Code {
         let entry = Entry::of(digest);
         if let Some(program) = cached(entry.as_ref(), kind) {
             return Ok(Self(Arc::new(Ok(program).into())));
+        }
+        if matches!(source, Source::PythonRunner) {
+            python::find_tool().map_err(Halt::blame_input)?;
         }
         let is_strangers = matches!(wasi.guest, Guest::File(_));
         let limit = wasi.sandbox.compile_timeout.unwrap_or(if is_strangers {
@@ -103,6 +103,7 @@ fn build(source: Source, kind: Kind, entry: Option<Entry>, limit: TimeLimit) -> 
     let wasm = match source {
         Source::Bundled(Bundled(compressed, _)) => zstd::decode_all(compressed)?.into(),
         Source::Bytes(bytes) => bytes,
+        Source::PythonRunner => python::component()?.into(),
     };
     let code = compile::compile(wasm, limit, deadline)?;
     if let Some(entry) = &entry {

@@ -9,7 +9,7 @@ mod host;
 mod inspect;
 mod plain;
 mod program;
-mod python;
+pub mod python;
 mod sandbox;
 mod view;
 
@@ -20,6 +20,7 @@ use anyhow::Result;
 pub use cache::map_instead_of_reading;
 pub use compile::serve_compile_request;
 pub use inspect::inspect;
+pub use sandbox::DEFAULT_TIMEOUT;
 
 use self::code::Code;
 use self::sandbox::Grant;
@@ -28,6 +29,8 @@ use crate::overseer::Overseer;
 use crate::record::Verdict;
 use crate::runtime;
 use crate::spec::{GraderSpec, WasiSpec};
+
+pub const CONTRACT: &str = include_str!("../../../wit/grader.wit");
 
 /// Compiled once; each call gets a fresh instance.
 pub struct WasiGrader {
@@ -49,7 +52,7 @@ impl WasiGrader {
     /// Refuses what is no grader. Code that isn't cached yet is compiled in the background.
     pub fn load(spec: &GraderSpec, wasi: &WasiSpec) -> Result<Self> {
         let grant = Grant::new(spec, wasi)?;
-        let code = Code::load(spec, wasi, grant.timeout)?;
+        let code = Code::load(wasi, grant.timeout)?;
         Ok(Self { name: spec.name.clone(), grant: Arc::new(grant), code })
     }
 

@@ -13,7 +13,7 @@ use crate::process::Child;
 use crate::text;
 
 pub const TOOL: &str = "componentize-py";
-pub const INSTALL_COMMAND: &str = "pip install componentize-py";
+pub const REMEDY: &str = "run `pip install componentize-py`";
 
 macro_rules! modules {
     ($($name:literal),*) => {
@@ -36,7 +36,7 @@ pub fn key() -> Digest {
 
 pub fn find_tool() -> Result<PathBuf> {
     which::which(TOOL).ok().with_context(|| {
-        format!("a Python script needs {TOOL}, which is not on PATH; run `{INSTALL_COMMAND}`")
+        format!("a Python script needs {TOOL}, which is not on PATH; {REMEDY}")
     })
 }
 

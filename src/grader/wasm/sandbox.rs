@@ -26,7 +26,7 @@ use crate::process::secrets;
 use crate::spec::builtin::Builtin;
 use crate::spec::{Files, GraderSpec, Guest, PinnedFile, Sandbox, WasiSpec};
 
-const DEFAULT_TIMEOUT: TimeLimit = TimeLimit::seconds(30);
+pub const DEFAULT_TIMEOUT: TimeLimit = TimeLimit::seconds(30);
 /// The most that a guest may hand over in one call, unless its output limit is higher.
 const MAX_COPIED: u64 = 32 << 20;
 /// Each memory reserves gigabytes of address space, however small it is.

@@ -28,12 +28,22 @@ pub(super) fn modules(entrypoint: &PinnedFile, origin: &Origin) -> Result<Vec<Pi
         next += 1;
         for name in imported_names(&file.text()?) {
             let dots = name.len() - name.trim_start_matches('.').len();
-            let folders = if dots == 0 { top_level.to_vec() } else { Vec::from_iter(file.path.ancestors().nth(dots)) };
+            let folders = if dots == 0 {
+                top_level.to_vec()
+            } else {
+                Vec::from_iter(file.path.ancestors().nth(dots))
+            };
             for path in folders.into_iter().flat_map(|folder| files_of(folder, &name[dots..])) {
                 if path.is_file() && files.iter().all(|known| known.path != path) {
                     // Under the name by which it is imported, even if a folder is a symlink.
-                    files.push(PinnedFile { path: path.clone(), ..PinnedFile::read(&origin.locate(path)?, MAX_DOCUMENT)? });
-                    ensure!(files.len() <= MAX_MODULES, "it imports more than {MAX_MODULES} of the plugin's modules");
+                    files.push(PinnedFile {
+                        path: path.clone(),
+                        ..PinnedFile::read(&origin.locate(path)?, MAX_DOCUMENT)?
+                    });
+                    ensure!(
+                        files.len() <= MAX_MODULES,
+                        "it imports more than {MAX_MODULES} of the plugin's modules"
+                    );
                 }
             }
         }
@@ -49,7 +59,10 @@ fn imported_names(source: &str) -> Vec<String> {
         let from = statement.get(1).map_or("", |from| from.as_str());
         let dot = if from.is_empty() || from.ends_with('.') { "" } else { "." };
         let listed = statement[2].trim_matches(['(', ')']).split(',');
-        names.extend(listed.filter_map(|item| Some(format!("{from}{dot}{}", item.split_whitespace().next()?))));
+        names
+            .extend(listed.filter_map(|item| {
+                Some(format!("{from}{dot}{}", item.split_whitespace().next()?))
+            }));
     }
     names
 }

@@ -1,6 +1,7 @@
 //! Agent files. A plugin may be a stranger's: its paths stay inside it, and whatever in it runs
 //! outside the sandbox needs the user's trust.
 
+mod imports;
 mod lint;
 mod read;
 
@@ -106,6 +107,10 @@ impl AgentFile {
                 sdk,
                 model: resolved()?,
                 entrypoint: self.entrypoint.clone(),
+                modules: match &self.entrypoint {
+                    Some((file, _)) => imports::modules(file, &self.origin)?,
+                    None => Vec::new(),
+                },
                 plugin: self.origin.base.clone(),
             })
         };

@@ -108,7 +108,9 @@ fn a_case_can_hold_changes_a_command_and_data() {
   - {name: a, command: {exit_code: 3, stdout: hi}, data: {n: 1}, expect: fail, expect_reasons: '3 hi {"n":1}'}"#,
         ),
     ]);
-    project.run(&["grader", "test", "changes.yaml", "--grader", "changes:{max_lines: 99}"]).exits(0);
+    project
+        .run(&["grader", "test", "changes.yaml", "--grader", "changes:{max_lines: 99}"])
+        .exits(0);
     project.run(&["grader", "test"]).exits(0);
 }
 

@@ -16,7 +16,8 @@ fn released_grader() -> Vec<u8> {
 /// A WASI module whose `_start` has this body, beside these other definitions.
 fn module(definitions: &str, body: &str) -> Vec<u8> {
     let start = format!(r#"(func $main (export "_start") {body})"#);
-    wat::parse_str(format!(r#"(module {definitions} (memory (export "memory") 1) {start})"#)).unwrap()
+    wat::parse_str(format!(r#"(module {definitions} (memory (export "memory") 1) {start})"#))
+        .unwrap()
 }
 
 #[test]

@@ -107,7 +107,8 @@ fn a_script_gets_the_submission_and_its_writes_vanish() {
 print(open(os.environ['OUTCOME_ANSWER_FILE']).read().strip(), os.environ['OUTCOME_OPTIONS'])
 with open('answer', 'w') as file: file.write('overwritten')
 print(open('answer').read())";
-    let run = grade(&project, script, &["--answer", "answer", "--options", r#"{"n": 1}"#, "--json"]);
+    let run =
+        grade(&project, script, &["--answer", "answer", "--options", r#"{"n": 1}"#, "--json"]);
     let reasons = &run.exits(0).json()["verdicts"][0]["reasons"];
     assert_eq!(reasons, &serde_json::json!([r#"42 {"n":1}"#, "overwritten"]));
     assert_eq!(project.read("answer"), "42\n");
@@ -122,7 +123,10 @@ print(open('answer').read())";
 fn a_loop_runs_the_pinned_script_and_helper_on_the_agents_code() {
     let project = Project::in_git(&[
         ("app/calc.py", "def add(a, b):\n    return a - b\n"),
-        ("checks/check.py", "import os, sys, rules\nsys.path.insert(0, '../app')\nimport calc\nassert os.environ['OUTCOME_EXIT_CODE'] == '3'\nrules.check(calc)\n"),
+        (
+            "checks/check.py",
+            "import os, sys, rules\nsys.path.insert(0, '../app')\nimport calc\nassert os.environ['OUTCOME_EXIT_CODE'] == '3'\nrules.check(calc)\n",
+        ),
         ("checks/rules.py", "def check(calc):\n    assert calc.add(2, 2) == 4, 'bad sum'\n"),
         ("outcome-loop.yaml", "grader: {verify: checks/check.py, pin: [checks/rules.py]}\n"),
     ]);
@@ -133,5 +137,8 @@ fn a_loop_runs_the_pinned_script_and_helper_on_the_agents_code() {
     let result = project.run(&["-C", "app", "exit 3", "--agent", agent, "--json"]).exits(0).json();
     assert_eq!(result["rounds"], 3);
     let reasons = result["verdicts"][1]["reasons"].to_string();
-    assert!(reasons.contains("AssertionError: bad sum") && reasons.contains("rules.py"), "{reasons}");
+    assert!(
+        reasons.contains("AssertionError: bad sum") && reasons.contains("rules.py"),
+        "{reasons}"
+    );
 }

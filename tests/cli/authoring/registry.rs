@@ -39,9 +39,11 @@ fn inspect_shows_the_digest_kind_imports_and_allowances() {
     let shown = shown.says(&digest(&released_grader())).says("a component of outcome:grader");
     shown.says("outcome:grader/types@1.0.0").says("all of the project, read-only").says("30s");
 
-    let definition = "{wasm: g.wasm, files: [docs/], env: [TZ], allow_exec: [cargo test], timeout: 2s}";
+    let definition =
+        "{wasm: g.wasm, files: [docs/], env: [TZ], allow_exec: [cargo test], timeout: 2s}";
     project.write("outcome-loop.yaml", format!("graders: {{notes: {definition}}}"));
-    let allowed = &project.run(&["grader", "inspect", "notes", "--json"]).exits(0).json()["allowed"];
+    let allowed =
+        &project.run(&["grader", "inspect", "notes", "--json"]).exits(0).json()["allowed"];
     assert_eq!(
         json!([allowed["files"], allowed["env"], allowed["allow_exec"], allowed["timeout"]]),
         json!([["docs/"], ["TZ"], ["cargo test"], "2s"])
@@ -54,7 +56,11 @@ fn what_the_sandbox_would_refuse_is_named_by_inspect_and_not_added() {
     project.write("odd.wasm", module(r#"(import "env" "system" (func))"#, ""));
     project.write("cut.wasm", &released_grader()[..1000]);
     project.write("page.wasm", "<html>");
-    project.run(&["grader", "inspect", "odd.wasm"]).exits(2).says("REFUSED").says("a WASI p1 module");
+    project
+        .run(&["grader", "inspect", "odd.wasm"])
+        .exits(2)
+        .says("REFUSED")
+        .says("a WASI p1 module");
     for (file, cause) in [
         ("odd.wasm", "env::system"),
         ("cut.wasm", "truncated"),
@@ -70,7 +76,8 @@ fn what_the_sandbox_would_refuse_is_named_by_inspect_and_not_added() {
 #[test]
 fn list_shows_built_in_and_configured_graders_with_their_options() {
     let project = project();
-    let config = "graders:\n  lint: command:make lint\n  notes: {wasm: g.wasm, options: {file: NEWS}}\n";
+    let config =
+        "graders:\n  lint: command:make lint\n  notes: {wasm: g.wasm, options: {file: NEWS}}\n";
     project.write("outcome-loop.yaml", config);
     let listed = project.run(&["grader", "list"]).exits(0).says("max_words").says("judge:MODEL");
     listed.says("command:make lint (in outcome-loop.yaml)").says(r#"options: {"file":"NEWS"}"#);
@@ -134,7 +141,9 @@ fn add_refuses_a_name_that_is_taken_and_a_broken_configuration() {
     let project = project();
     project.run(&["grader", "add", "exit_code", "g.wasm"]).exits(2).says("built-in");
     project.run(&["grader", "add", "../up", "g.wasm"]).exits(2).says("can't be a grader's name");
-    for (config, message) in [("graders: {a: codex}\n", "--force"), ("gradres: {}\n", "unknown key")] {
+    for (config, message) in
+        [("graders: {a: codex}\n", "--force"), ("gradres: {}\n", "unknown key")]
+    {
         project.write("outcome-loop.yaml", config);
         project.run(&["grader", "add", "a", "g.wasm"]).exits(2).says(message);
         assert_eq!(project.read("outcome-loop.yaml"), config);
@@ -153,7 +162,10 @@ fn a_download_or_an_outside_file_is_copied_into_the_project() {
     }
     let changed = serve_once("200 OK", module("", ""));
     project.run(&["grader", "add", "fetched", &changed]).exits(2).says(&digest(&released_grader()));
-    assert_eq!(std::fs::read(project.root.join("graders/fetched.wasm")).unwrap(), released_grader());
+    assert_eq!(
+        std::fs::read(project.root.join("graders/fetched.wasm")).unwrap(),
+        released_grader()
+    );
 }
 
 #[test]

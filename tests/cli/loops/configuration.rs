@@ -23,7 +23,9 @@ fn flags_win() {
 
 #[test]
 fn a_mistake_is_refused_with_its_place_before_anything_runs() {
-    for (line, hint) in [("max_round: 3", "max_rounds"), ("grader: []", "grader"), ("timeout: 5", "")] {
+    for (line, hint) in
+        [("max_round: 3", "max_rounds"), ("grader: []", "grader"), ("timeout: 5", "")]
+    {
         let project = broken();
         project.write("outcome-loop.yaml", format!("{GOOD}{line}\n"));
         let command = format!("touch {}", project.outside("ran"));

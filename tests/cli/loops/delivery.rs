@@ -59,7 +59,10 @@ fn the_loop_never_commits_stashes_or_stages_at_home() {
         let state = "git log --all --oneline; git stash list; git diff --cached";
         let before = project.sh(state);
         let agent = "echo good > value; git commit -qam fix && git branch side && git log -1";
-        project.job(CHECK, agent, &["--isolation", level, "--json"]).exits(0).never_says("agent_failed");
+        project
+            .job(CHECK, agent, &["--isolation", level, "--json"])
+            .exits(0)
+            .never_says("agent_failed");
         assert_eq!((project.sh(state), project.read("value")), (before, "good\n".into()));
     }
 }
@@ -68,11 +71,15 @@ fn the_loop_never_commits_stashes_or_stages_at_home() {
 fn ignored_output_is_kept_however_the_job_ends() {
     for exit in [0, 1] {
         let project = Project::in_git(&[(".gitignore", "dist/\n")]);
-        let command = format!("mkdir dist __pycache__; echo built | tee dist/app __pycache__/x; exit {exit}");
+        let command =
+            format!("mkdir dist __pycache__; echo built | tee dist/app __pycache__/x; exit {exit}");
         let run = project.run(&[&command, "--agent", "none"]).exits(exit);
         run.says("kept with the job: dist/app\n").says("--derived");
         assert!(!project.has("dist"));
         project.run(&["job", "apply", "last", "--derived"]).exits(0);
-        assert_eq!((project.read("dist/app").as_str(), project.has("__pycache__")), ("built\n", false));
+        assert_eq!(
+            (project.read("dist/app").as_str(), project.has("__pycache__")),
+            ("built\n", false)
+        );
     }
 }

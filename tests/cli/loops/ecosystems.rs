@@ -16,7 +16,10 @@ fn cargo_tests_the_rounds_code_and_does_not_rebuild_dependencies() {
     for level in Project::levels() {
         let project = Project::in_git(&[
             (".gitignore", "target\n"),
-            ("Cargo.toml", "[package]\nname = 'app'\nedition = '2024'\n[dependencies]\nhelper.path = '../helper'"),
+            (
+                "Cargo.toml",
+                "[package]\nname = 'app'\nedition = '2024'\n[dependencies]\nhelper.path = '../helper'",
+            ),
             ("src/main.rs", "fn main() { assert_eq!(helper::two(), 3) }"),
             ("../helper/Cargo.toml", "[package]\nname = 'helper'\nedition = '2024'"),
             ("../helper/src/lib.rs", "pub fn two() -> u8 { 2 }"),
@@ -52,11 +55,15 @@ const FIX_CALC: &str = "sed -i s/3/2/ src/calc/__init__.py";
 fn an_editable_install_tests_the_rounds_code() {
     let project = python_package();
     install_editable(&project, ".venv");
-    let activated = format!("{}/.venv/bin:{}", project.root.display(), std::env::var("PATH").unwrap());
+    let activated =
+        format!("{}/.venv/bin:{}", project.root.display(), std::env::var("PATH").unwrap());
     let project = project.with_env("PATH", activated);
     for level in Project::levels() {
         let command = "python -c 'import calc; assert calc.TWO == 2'";
-        project.job(command, FIX_CALC, &["--isolation", level, "--no-apply"]).exits(0).says("iteration 2");
+        project
+            .job(command, FIX_CALC, &["--isolation", level, "--no-apply"])
+            .exits(0)
+            .says("iteration 2");
     }
 }
 
@@ -76,7 +83,10 @@ fn an_editable_install_outside_the_project_is_refused_where_it_would_mislead() {
 #[ignore = "needs CMake"]
 fn an_existing_cmake_build_builds_the_rounds_code() {
     let project = Project::in_git(&[
-        ("CMakeLists.txt", "cmake_minimum_required(VERSION 3.16)\nproject(app C)\nadd_executable(app main.c)"),
+        (
+            "CMakeLists.txt",
+            "cmake_minimum_required(VERSION 3.16)\nproject(app C)\nadd_executable(app main.c)",
+        ),
         ("main.c", "int main(void) { return 1; }"),
     ]);
     project.sh("cmake -B build && cmake --build build");
@@ -98,7 +108,8 @@ fn a_changed_manifest_installs_the_missing_dependency() {
             ("vendor/two/index.js", "module.exports = 2"),
         ])
         .with_env("npm_config_offline", true);
-        let agent = r#"echo '{"name": "app", "dependencies": {"two": "file:vendor/two"}}' > package.json"#;
+        let agent =
+            r#"echo '{"name": "app", "dependencies": {"two": "file:vendor/two"}}' > package.json"#;
         let run = project.job("node -e 'require(\"two\")'", agent, &["--isolation", level]);
         run.exits(0).says("run `npm install` in your checkout too");
         assert!(!project.has("node_modules"));

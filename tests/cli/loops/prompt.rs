@@ -45,7 +45,9 @@ fn a_long_output_keeps_its_start_and_end_within_the_limit() {
     let command = "echo FIRST; yes '日本語のエラー' | head -n 200000; echo LAST; exit 1";
     let prompt = &prompts(&broken(), command, "true", &[])[0];
     assert!((16 << 10..=32 << 10).contains(&prompt.len()), "{}", prompt.len());
-    assert!(prompt.contains("FIRST\n日") && prompt.contains("ー\nLAST") && !prompt.contains('\u{fffd}'));
+    assert!(
+        prompt.contains("FIRST\n日") && prompt.contains("ー\nLAST") && !prompt.contains('\u{fffd}')
+    );
 }
 
 #[test]

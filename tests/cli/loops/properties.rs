@@ -42,8 +42,10 @@ fn project(committed: &str, uncommitted: &str) -> Project {
 /// Runs `edits` as the agent's work in rounds 2 and 3, and returns the listing that round 3 graded.
 fn graded_listing(project: &Project, edits: [&str; 2], more: &[&str]) -> String {
     let [listing, rounds] = ["listing", "rounds"].map(|name| project.outside(name));
-    let command = format!("{LISTING} > {listing}; printf x >> {rounds}; cat {rounds}; grep -q xxx {rounds}");
-    let agent = format!("if [ $OUTCOME_LOOP_ROUND = 2 ]; then\n{}\nelse\n{}\nfi", edits[0], edits[1]);
+    let command =
+        format!("{LISTING} > {listing}; printf x >> {rounds}; cat {rounds}; grep -q xxx {rounds}");
+    let agent =
+        format!("if [ $OUTCOME_LOOP_ROUND = 2 ]; then\n{}\nelse\n{}\nfi", edits[0], edits[1]);
     project.job(&command, &agent, more).exits(0).says("iteration 3");
     fs::read_to_string(listing).unwrap()
 }

@@ -10,7 +10,8 @@ fn writing(values: &str) -> String {
 
 #[test]
 fn the_same_failure_under_new_noise_is_stuck() {
-    let command = "echo \"$(date -Ins) pid $$ in $(mktemp -d)\"; echo 'error: no such table' >&2; exit 1";
+    let command =
+        "echo \"$(date -Ins) pid $$ in $(mktemp -d)\"; echo 'error: no such table' >&2; exit 1";
     let run = broken().job(command, "echo $RANDOM >> value", &[]).exits(3);
     let opening = "Outcome loop stuck after 2 iterations. Same failure repeating.\n";
     assert!(run.stdout.starts_with(opening), "{}", run.stdout);

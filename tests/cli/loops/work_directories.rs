@@ -29,7 +29,9 @@ fn it_works_in_a_git_worktree() {
     for level in every_level() {
         let project = broken();
         project.sh("git worktree add -q ../side");
-        let command = format!("git diff --stat && git branch --show-current | grep -x side && {{ {CHECK}; }}");
+        let command = format!(
+            "git diff --stat && git branch --show-current | grep -x side && {{ {CHECK}; }}"
+        );
         project.job(&command, FIX, &["-C", "../side", "--isolation", level]).exits(0);
         assert_eq!(project.sh("cat value ../side/value"), "bad\ngood\n");
     }
@@ -46,11 +48,13 @@ fn uncommitted_and_untracked_work_is_the_start() {
 
 #[test]
 fn every_kind_of_change_arrives_and_its_patch_applies_with_git() {
-    let start = "printf '\\0\\1' > binary; ln -s binary link; mkdir folder; touch folder/a file tool gone";
+    let start =
+        "printf '\\0\\1' > binary; ln -s binary link; mkdir folder; touch folder/a file tool gone";
     let edits = r#"printf '\0\377' > binary; ln -sfn tool link; chmod +x tool; rm -r gone folder file
         echo now > folder; mkdir file; echo in > file/a
         for name in -rf 'a b' 'q"\' $'new\nline' $'latin\xe9' é '*'; do echo odd > "./$name"; done"#;
-    let listing = "find . -name .git -prune -o -printf '%y %m %p %l\\n' -type f -exec cksum {} + | sort";
+    let listing =
+        "find . -name .git -prune -o -printf '%y %m %p %l\\n' -type f -exec cksum {} + | sort";
     let expected = broken();
     expected.sh(&format!("{start}; {edits}"));
     for level in Project::levels() {
@@ -113,7 +117,10 @@ fn source_that_the_command_writes_is_delivered_but_not_a_graders() {
 #[test]
 fn a_command_that_changes_a_protected_file_fails() {
     let project = broken();
-    project.run(&["echo x > value", "--agent", "none", "--protect", "value"]).exits(1).says("put back");
+    project
+        .run(&["echo x > value", "--agent", "none", "--protect", "value"])
+        .exits(1)
+        .says("put back");
     project.run(&["touch new.snap", "--agent", "none", "--protect", "*.snap"]).exits(0);
     assert_eq!(project.sh("git status --porcelain"), "");
 }
@@ -123,7 +130,10 @@ fn in_place_an_edit_to_a_protected_file_is_saved_before_it_is_restored() {
     let project = broken();
     let more = ["--isolation", "in-place", "--protect", "value"];
     project.job(CHECK, FIX, &more).exits(3).says("edit_saved_aside");
-    assert_eq!(project.sh("cat value; cat $(find ../store -path '*rescued*' -type f)"), "bad\ngood\n");
+    assert_eq!(
+        project.sh("cat value; cat $(find ../store -path '*rescued*' -type f)"),
+        "bad\ngood\n"
+    );
     project.job(CHECK, FIX, &["--isolation", "in-place", "--no-apply"]).exits(2);
 }
 
@@ -139,5 +149,7 @@ fn a_home_directory_or_a_huge_tree_is_refused() {
 fn work_directories_are_removed() {
     let project = broken();
     project.job(CHECK, FIX, &[]).exits(0);
-    crate::support::wait_until("they are gone", || project.sh("find ../tmp -name value").is_empty());
+    crate::support::wait_until("they are gone", || {
+        project.sh("find ../tmp -name value").is_empty()
+    });
 }

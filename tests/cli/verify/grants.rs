@@ -46,7 +46,8 @@ fn a_grant_covers_the_commands_that_start_with_its_words() {
 fn a_grant_in_the_configuration_is_for_one_grader() {
     let project = with_tool("true");
     project.write("check.sh", "tool");
-    let graders = "graders: {with: {verify: check.sh, allow_exec: [tool]}, without: verify:check.sh}";
+    let graders =
+        "graders: {with: {verify: check.sh, allow_exec: [tool]}, without: verify:check.sh}";
     project.write("own.yaml", graders);
     project.run(&["grade", "--config", "own.yaml", "--grader", "with"]).exits(0);
     project.run(&["grade", "--config", "own.yaml", "--grader", "without"]).exits(4);
@@ -69,7 +70,8 @@ fn a_granted_tool_that_is_not_installed_is_an_error() {
 
 #[test]
 fn a_tool_gets_its_arguments_without_a_shell_and_returns_its_output_and_exit_code() {
-    let project = with_tool(r#"printf '<%s>' "$(cat)" "$MODE" "${PWD##*/}" "$1" "$(<"$2")"; exit 3"#);
+    let project =
+        with_tool(r#"printf '<%s>' "$(cat)" "$MODE" "${PWD##*/}" "$1" "$(<"$2")"; exit 3"#);
     project.write("sub/file", "");
     let script = r#"top=$PWD; cd sub; said=$(echo in | MODE=ci tool '$HOME; *' "$top/state")
         echo "$? $said""#;
@@ -91,7 +93,8 @@ fn a_tool_gets_a_scrubbed_environment() {
 #[test]
 fn a_script_cannot_choose_what_a_granted_name_runs() {
     let project = with_tool("true");
-    for (script, name) in [("BASH_ENV=state tool", "BASH_ENV"), ("LD_PRELOAD=x tool", "LD_PRELOAD")] {
+    for (script, name) in [("BASH_ENV=state tool", "BASH_ENV"), ("LD_PRELOAD=x tool", "LD_PRELOAD")]
+    {
         grade(&project, script, &["--allow-exec", "tool"]).exits(4).says(name);
     }
 }

@@ -44,9 +44,8 @@ fn pinned_helpers_and_data_keep_their_content() {
         ("check.sh", "./compare"),
         ("outcome-loop.yaml", "graders: {golden: {verify: check.sh, pin: [compare, golden]}}"),
     ]);
-    let with = |agent| {
-        project.run(&["true", "--grader", "golden", "--agent", agent, "--max-rounds", "2"])
-    };
+    let with =
+        |agent| project.run(&["true", "--grader", "golden", "--agent", agent, "--max-rounds", "2"]);
     with("command:cp state golden/state; echo 'exit 0' > compare").exits(1);
     with("command:cp golden/state state").exits(0);
 }
