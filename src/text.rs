@@ -30,7 +30,7 @@ pub fn read_file(path: &Path, limit: u64) -> Result<Vec<u8>> {
     read().with_context(|| format!("cannot read {}", path.display()))
 }
 
-pub fn decode<'a>(bytes: &'a [u8], what: impl std::fmt::Display) -> Result<&'a str> {
+pub fn decode(bytes: &[u8], what: impl std::fmt::Display) -> Result<&str> {
     let text = str::from_utf8(bytes)
         .map_err(|_| anyhow!("{what} is not UTF-8 text; save it with the UTF-8 encoding"))?;
     Ok(text.trim_start_matches('\u{feff}'))

@@ -62,10 +62,6 @@ impl Round {
         let new_reasons = reasons.filter(|reason| output.is_none_or(|seen| !seen.contains(reason)));
         output.into_iter().chain(new_reasons).collect::<Vec<_>>().join("\n")
     }
-
-    pub fn reasons(&self) -> Vec<String> {
-        self.failures().flat_map(|verdict| verdict.reasons.clone()).collect()
-    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

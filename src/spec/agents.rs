@@ -206,7 +206,9 @@ impl AgentSpec {
 
     pub fn pinned_files(&mut self) -> Vec<&mut PinnedFile> {
         let entrypoint = match &mut self.kind {
-            AgentKind::Sdk { entrypoint: Some((file, _)), modules, .. } => modules.iter_mut().chain([file]).collect(),
+            AgentKind::Sdk { entrypoint: Some((file, _)), modules, .. } => {
+                modules.iter_mut().chain([file]).collect()
+            }
             _ => Vec::new(),
         };
         self.file.iter_mut().chain(&mut self.instructions).chain(entrypoint).collect()

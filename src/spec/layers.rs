@@ -138,10 +138,6 @@ impl Layers {
         &self.layers[0].settings
     }
 
-    pub(super) fn flag_origin(&self) -> &Origin {
-        &self.layers[0].origin
-    }
-
     /// The strongest layer's value, and where it came from.
     pub fn find<'a, T>(
         &'a self,

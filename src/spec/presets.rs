@@ -32,7 +32,6 @@ pub struct Tool {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Install {
-    pub name: String,
     pub changed: Vec<String>,
     pub requires: Vec<String>,
     pub ecosystem: String,

@@ -333,16 +333,14 @@ tools:
 
 # The first entry of an ecosystem whose required files exist is the one that runs.
 installs:
-  - name: pnpm
-    at_home: pnpm install
+  - at_home: pnpm install
     changed: [package.json, pnpm-lock.yaml]
     requires: [pnpm-lock.yaml]
     ecosystem: node
     # Under CI the lockfile is frozen by default, and a new dependency would fail.
     run: pnpm install --ignore-scripts --no-frozen-lockfile
 
-  - name: yarn
-    at_home: yarn install
+  - at_home: yarn install
     changed: [package.json, yarn.lock]
     requires: [yarn.lock]
     ecosystem: node
@@ -353,22 +351,19 @@ installs:
       *) YARN_ENABLE_IMMUTABLE_INSTALLS=false yarn install --mode=skip-build ;;
       esac
 
-  - name: npm
-    at_home: npm install
+  - at_home: npm install
     changed: [package.json, package-lock.json]
     requires: [package-lock.json]
     ecosystem: node
     run: npm install --ignore-scripts --no-audit --no-fund
 
-  - name: npm-shrinkwrap
-    at_home: npm install
+  - at_home: npm install
     changed: [package.json, npm-shrinkwrap.json]
     requires: [npm-shrinkwrap.json]
     ecosystem: node
     run: npm install --ignore-scripts --no-audit --no-fund
 
-  - name: npm-unlocked
-    at_home: npm install
+  - at_home: npm install
     changed: [package.json]
     requires: [package.json]
     ecosystem: node
@@ -388,16 +383,14 @@ installs:
       npm install --ignore-scripts --no-audit --no-fund "$lock"
 
   # Building the project itself would run its build backend. --inexact keeps what is installed.
-  - name: uv
-    at_home: uv sync
+  - at_home: uv sync
     changed: [pyproject.toml, uv.lock]
     requires: [uv.lock]
     ecosystem: python
     run: UV_PROJECT_ENVIRONMENT=.venv uv sync --inexact --no-install-workspace
 
   # Poetry installs into an active environment if there is one, so the project's is made active.
-  - name: poetry
-    at_home: poetry install
+  - at_home: poetry install
     changed: [pyproject.toml, poetry.lock]
     requires: [poetry.lock, .venv/pyvenv.cfg]
     ecosystem: python
@@ -408,8 +401,7 @@ installs:
       poetry install --no-root
 
   # Whichever of the manifests exist. An environment made by uv has no pip of its own.
-  - name: pip
-    at_home: pip install
+  - at_home: pip install
     changed: &pip-manifests [requirements.txt, requirements-dev.txt, requirements-test.txt, pyproject.toml]
     requires: [.venv/pyvenv.cfg]
     ecosystem: python
@@ -439,8 +431,7 @@ installs:
         uv pip install --python "$python" "${wanted[@]}"
       fi
 
-  - name: pip-venv
-    at_home: pip install
+  - at_home: pip install
     changed: *pip-manifests
     requires: [venv/pyvenv.cfg]
     ecosystem: python

@@ -35,9 +35,9 @@ pub fn key() -> Digest {
 }
 
 pub fn find_tool() -> Result<PathBuf> {
-    which::which(TOOL).ok().with_context(|| {
-        format!("a Python script needs {TOOL}, which is not on PATH; {REMEDY}")
-    })
+    which::which(TOOL)
+        .ok()
+        .with_context(|| format!("a Python script needs {TOOL}, which is not on PATH; {REMEDY}"))
 }
 
 pub fn component() -> Result<Vec<u8>> {

@@ -19,7 +19,7 @@ fn path() -> impl Strategy<Value = String> {
 
 /// A script of edits. Those that the tree has no room for fail, and are passed over.
 fn edits() -> impl Strategy<Value = String> {
-    let edit = (0..10, path(), path(), 0..3).prop_map(|(kind, path, other, n)| match kind {
+    let edit = (0..10, path(), path(), 0..3usize).prop_map(|(kind, path, other, n)| match kind {
         0..=2 => format!("mkdir -p \"$(dirname {path})\"; echo {n} > {path}"),
         3 => format!("rm -rf {path}; printf '\\0{n}' > {path}"),
         4 => format!("rm -rf {path}; mkdir -p {path}; echo {n} > {path}/a"),

@@ -17,6 +17,7 @@ pub static RUNTIME: LazyLock<Runtime> =
 
 pub static CLIENT: LazyLock<Client> = LazyLock::new(|| {
     // Another test may have installed it.
+    #[allow(deprecated, reason = "the product uses this provider too")]
     let _ = rustls::crypto::ring::default_provider().install_default();
     let client =
         Client::builder().no_proxy().pool_max_idle_per_host(0).timeout(Duration::from_secs(180));
