@@ -90,7 +90,7 @@ impl Cli {
         which::which(self.name()).is_ok()
     }
 
-    fn require(self) -> Result<Self> {
+    pub fn require(self) -> Result<Self> {
         ensure!(
             self.is_installed(),
             "`{}` is not on PATH; install it with `{}`",

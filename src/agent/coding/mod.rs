@@ -1,15 +1,164 @@
-//! Coding agents: claude, codex, gemini, opencode and aider.
+//! Coding agents: claude, codex, gemini, opencode and aider. Each turn is one fresh run.
 
-/// Whether a coding agent would take instructions from this file of a project.
-pub fn is_instruction_file(_: &crate::record::RelPath) -> bool {
-    false
+mod aider;
+mod claude;
+mod codex;
+mod dialect;
+mod gemini;
+mod instructions;
+mod opencode;
+mod transcript;
+
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, bail, ensure};
+
+pub use instructions::{home_instruction_files, is_instruction_file};
+
+use super::{Agent, Reply, Turn};
+use crate::clock::{self, TimeLimit};
+use crate::process::{Finished, Stream, interrupt, secrets};
+use crate::record::{Step, StepKind, Usage};
+use crate::spec::{AgentKind, AgentSpec, Cli, Price};
+use crate::text;
+use dialect::{Dialect, Launch};
+use transcript::{Lines, Transcript, Trouble};
+
+const FIRST_WAIT: Duration = Duration::from_secs(2);
+const LONGEST_WAIT: Duration = Duration::from_secs(120);
+/// All the waiting for rate limits in one turn.
+const PATIENCE: TimeLimit = TimeLimit::seconds(15 * 60);
+
+struct CodingAgent {
+    spec: AgentSpec,
+    program: Cli,
+    dialect: &'static dyn Dialect,
+    model: Option<String>,
+    arguments: Vec<String>,
+    price: Option<Price>,
 }
 
-/// The files outside the project from which `spec` takes instructions. A job pins those of a reviewer.
-pub fn home_instruction_files(_: &crate::spec::AgentSpec) -> Vec<std::path::PathBuf> {
-    Vec::new()
+pub fn load(spec: &AgentSpec) -> Result<Box<dyn Agent>> {
+    let AgentKind::Cli { program, model, arguments, price } = spec.kind.clone() else {
+        bail!("`{}` is not a coding agent", spec.name)
+    };
+    let (program, dialect) = (program.require()?, dialect::of(program));
+    Ok(Box::new(CodingAgent { spec: spec.clone(), program, dialect, model, arguments, price }))
 }
 
-pub fn load(_: &crate::spec::AgentSpec) -> anyhow::Result<Box<dyn super::Agent>> {
-    anyhow::bail!("not built yet")
+impl Agent for CodingAgent {
+    fn take_turn(&self, turn: &Turn) -> Result<Reply> {
+        let name = self.program.name();
+        let (mut patience, mut pause) = (None, FIRST_WAIT);
+        loop {
+            turn.overseer.before_call()?;
+            let (finished, mut transcript) = self.run(turn)?;
+            let Some((trouble, said)) = transcript.trouble.take().filter(|_| !finished.timed_out)
+            else {
+                return self.reply(turn, &finished, transcript);
+            };
+            let said = text::one_line(&secrets::masked(&said), 400);
+            match trouble {
+                Trouble::Login => {
+                    bail!("`{name}` is not logged in ({said}); {}", self.dialect.how_to_log_in())
+                }
+                Trouble::Api => bail!(
+                    "`{name}` could not use its model ({said}); check --model, the agent's settings and the network"
+                ),
+                Trouble::Sandbox => bail!(
+                    "`{name}` cannot start its own sandbox here ({said}); in a container or VM that you trust, \
+                     give it the argument `--sandbox=danger-full-access`, with --agent-arg or under `args`"
+                ),
+                Trouble::Quota => {
+                    turn.overseer.quota_refused(&format!("`{name}` is out of quota ({said})"))?;
+                }
+                Trouble::Busy { lifts_in } => {
+                    let patience =
+                        patience.get_or_insert_with(|| PATIENCE.start().earlier(turn.deadline()));
+                    let wait = lifts_in.unwrap_or_default().max(pause);
+                    let span = clock::span(wait.as_secs().saturating_mul(1000));
+                    ensure!(
+                        wait < patience.remaining(),
+                        "`{name}` is rate limited ({said}), and there is no time to wait {span}; try again later"
+                    );
+                    turn.overseer
+                        .progress(&format!("{name} is rate limited; trying again in {span}"));
+                    interrupt::sleep(wait)?;
+                    pause = (pause * 2).min(LONGEST_WAIT);
+                }
+            }
+        }
+    }
+}
+
+impl CodingAgent {
+    /// Runs the program once, and logs and meters that however it ends.
+    fn run(&self, turn: &Turn) -> Result<(Finished, Transcript)> {
+        let mut launch = Launch::new(self.program, &self.arguments);
+        self.dialect.prepare(&mut launch, turn, &self.spec)?;
+        if let Some(model) = &self.model {
+            launch.option(&["--model", "-m"], model);
+        }
+        let child = launch.child(turn, &self.spec)?;
+        let (start, mut transcript, mut lines) =
+            (Instant::now(), Transcript::default(), Lines::default());
+        let mut read = |line: &str| {
+            self.dialect.read(line, &mut transcript);
+            transcript.take_news().for_each(|news| turn.overseer.output(&news));
+        };
+        let finished = child.run_watched(&mut |stream, bytes| {
+            if stream == Stream::Stdout {
+                lines.push(bytes, &mut read);
+            }
+        });
+        lines.push(b"\n", &mut read);
+        if let Ok(finished) = &finished {
+            self.dialect.conclude(finished, turn, &mut transcript);
+            transcript.record(&finished.stderr.text());
+        }
+        turn.log(transcript.log())?;
+        self.meter(turn, &transcript, start)?;
+        Ok((finished?, transcript))
+    }
+
+    fn meter(&self, turn: &Turn, transcript: &Transcript, start: Instant) -> Result<()> {
+        let (input, output) = (transcript.input_tokens, transcript.output_tokens);
+        let has_tokens = input > 0 || output > 0;
+        if !has_tokens && !transcript.model_replied {
+            return Ok(());
+        }
+        // These programs report 0 for a model whose price they don't know.
+        let reported = Some(transcript.cost).filter(|cost| *cost > 0.0);
+        let priced = self
+            .price
+            .filter(|_| has_tokens)
+            .map(|price| (input as f64 * price.input + output as f64 * price.output) / 1e6);
+        let model = transcript.model.as_ref().or(self.model.as_ref());
+        let status = if transcript.trouble.is_some() { "error" } else { "ok" };
+        turn.overseer.record_call(Step {
+            round: turn.overseer.round(),
+            duration_ms: clock::elapsed_ms(start),
+            model: model.map(|model| text::one_line(model, 80)),
+            usage: Some(Usage::of_call(input, output, reported.or(priced))),
+            ..Step::new(StepKind::Call, self.program.name(), status)
+        })
+    }
+
+    fn reply(&self, turn: &Turn, finished: &Finished, transcript: Transcript) -> Result<Reply> {
+        let (name, ending) = (self.program.name(), finished.ending(turn.timeout));
+        if !transcript.model_replied && !finished.timed_out {
+            let printed = [&finished.stderr, &finished.stdout].map(|stream| stream.text());
+            let said = printed.iter().find(|said| !said.trim().is_empty());
+            let said = said.map_or("it printed nothing".into(), |said| text::excerpt(said, 600));
+            bail!(
+                "`{name}` {ending} without a reply from its model ({}); check its arguments, and that it is up to date",
+                text::one_line(&said, 600)
+            );
+        }
+        let failure = match transcript.setback {
+            Some(setback) if !finished.timed_out => Some(secrets::masked(&setback)),
+            _ => (!finished.succeeded()).then_some(ending),
+        };
+        Ok(Reply { answer: transcript.answer, conversation: None, failure })
+    }
 }

@@ -1,0 +1,93 @@
+//! Codex, read through `codex exec --json`.
+
+use std::path::PathBuf;
+use std::sync::LazyLock;
+
+use anyhow::Result;
+use regex::Regex;
+use serde_json::Value;
+
+use super::dialect::{Dialect, Launch, home_folder};
+use super::transcript::{Transcript, Trouble, items, string};
+use crate::agent::Turn;
+use crate::spec::AgentSpec;
+
+const SANDBOX_FLAGS: [&str; 4] =
+    ["--sandbox", "-s", "--dangerously-bypass-approvals-and-sandbox", "--yolo"];
+
+static STATUS: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"status:? (\d{3})\b").expect("a valid pattern"));
+
+pub struct Codex;
+
+pub fn home() -> Option<PathBuf> {
+    home_folder("CODEX_HOME", ".codex")
+}
+
+impl Dialect for Codex {
+    fn prepare(&self, launch: &mut Launch, turn: &Turn, _: &AgentSpec) -> Result<()> {
+        launch.words(["exec", "--json", "-c", "approval_policy=never"]);
+        launch.switch(&["--skip-git-repo-check"]);
+        match turn.verdict_schema {
+            None => launch.option(&SANDBOX_FLAGS, "workspace-write"),
+            Some(schema) => {
+                launch.option(&SANDBOX_FLAGS, "read-only");
+                launch.switch(&["--ephemeral"]);
+                // An AGENTS.md can be a link to a file that the fixer wrote, or a build's output.
+                launch.words(["-c", "project_doc_max_bytes=0", "--output-schema"]);
+                launch.words([turn.file("verdict-schema.json", schema.to_string())?]);
+            }
+        }
+        launch.state(home());
+        Ok(())
+    }
+
+    fn read(&self, line: &str, transcript: &mut Transcript) {
+        let event = transcript.event(line);
+        let item = &event["item"];
+        match string(&event["type"]) {
+            "item.started" if item["type"] == "command_execution" => {
+                transcript.use_tool("run", item);
+            }
+            "item.completed" => read_item(item, transcript),
+            "error" => transcript.show(string(&event["message"])),
+            "turn.completed" => {
+                let usage = &event["usage"];
+                transcript.model_replied = true;
+                transcript.add_tokens(&[&usage["input_tokens"]], &[&usage["output_tokens"]]);
+            }
+            "turn.failed" => {
+                let message = string(&event["error"]["message"]);
+                transcript.fail(trouble(message), message);
+            }
+            _ => {}
+        }
+    }
+
+    fn how_to_log_in(&self) -> &'static str {
+        "run `codex login`, or set CODEX_API_KEY"
+    }
+}
+
+fn read_item(item: &Value, transcript: &mut Transcript) {
+    match string(&item["type"]) {
+        "agent_message" => transcript.say(string(&item["text"])),
+        "command_execution" => transcript.record(string(&item["aggregated_output"])),
+        "file_change" => {
+            items(&item["changes"]).for_each(|change| transcript.use_tool("edit", change));
+        }
+        "error" => transcript.record(string(&item["message"])),
+        _ => {}
+    }
+}
+
+/// Codex gives an error no code, only a message of its own making.
+fn trouble(message: &str) -> Trouble {
+    let status = STATUS.captures(message).and_then(|found| found[1].parse().ok());
+    match status {
+        None if message.starts_with("Quota exceeded") => Trouble::Quota,
+        None if message.starts_with("Missing environment variable") => Trouble::Login,
+        None if message.to_lowercase().contains("rate limit") => Trouble::Busy { lifts_in: None },
+        _ => Trouble::of_status(status, message),
+    }
+}
