@@ -2,6 +2,7 @@
 
 use anyhow::{Result, ensure};
 use bytesize::ByteSize;
+use serde_json::Value;
 
 use super::judge::blocks::Blocks;
 use super::judge::reply;
@@ -9,6 +10,7 @@ use super::{Grader, Submission};
 use crate::agent::{self, Agent, Turn};
 use crate::clock::TimeLimit;
 use crate::overseer::Overseer;
+use crate::process::Stage;
 use crate::record::Verdict;
 use crate::spec::AgentSpec;
 use crate::text;
@@ -20,13 +22,13 @@ const ROLE: &str = "You are reviewing another agent's work. Decide whether it do
 const MAX_PATCH: usize = 1 << 20;
 const MAX_OUTPUT: usize = 64 << 10;
 
-struct Reviewer {
+pub struct Reviewer {
     agent: Box<dyn Agent>,
     timeout: TimeLimit,
 }
 
 pub fn load(spec: &AgentSpec, timeout: TimeLimit) -> Result<Box<dyn Grader>> {
-    Ok(Box::new(Reviewer { agent: agent::load(spec)?, timeout }))
+    Ok(Box::new(Reviewer::new(spec, timeout)?))
 }
 
 impl Grader for Reviewer {
@@ -35,28 +37,45 @@ impl Grader for Reviewer {
         let (stage, schema) = (submission.stage()?, reply::schema());
         reply::ask("the reviewer", overseer, |reminder| {
             let prompt = format!("{ROLE}\n\n{guide}\n\n{material}\n{}{reminder}", reply::FORMAT);
-            let turn = Turn {
-                prompt: &prompt,
-                conversation: None,
-                stage,
-                verdict_schema: Some(&schema),
-                timeout: self.timeout,
-                log: None,
-                overseer,
-            };
-            let deadline = turn.deadline();
-            let reply = self.agent.take_turn(&turn)?;
-            let Some(failure) = reply.failure else { return Ok(Ok(reply.answer)) };
-            ensure!(
-                !deadline.has_passed(),
-                "the reviewer {failure}; raise --grader-timeout if it needs longer"
-            );
-            Ok(Err(format!("it {failure}")))
+            self.review(&prompt, &schema, stage, overseer)
         })
     }
 }
 
-fn blocks(submission: &Submission) -> Result<Blocks> {
+impl Reviewer {
+    pub fn new(spec: &AgentSpec, timeout: TimeLimit) -> Result<Self> {
+        Ok(Self { agent: agent::load(spec)?, timeout })
+    }
+
+    /// One read-only turn: its answer, or why there is none.
+    pub fn review(
+        &self,
+        prompt: &str,
+        schema: &Value,
+        stage: &Stage,
+        overseer: &dyn Overseer,
+    ) -> Result<Result<String, String>> {
+        let turn = Turn {
+            prompt,
+            conversation: None,
+            stage,
+            verdict_schema: Some(schema),
+            timeout: self.timeout,
+            log: None,
+            overseer,
+        };
+        let deadline = turn.deadline();
+        let reply = self.agent.take_turn(&turn)?;
+        let Some(failure) = reply.failure else { return Ok(Ok(reply.answer)) };
+        ensure!(
+            !deadline.has_passed(),
+            "the reviewer {failure}; raise --grader-timeout if it needs longer"
+        );
+        Ok(Err(format!("it {failure}")))
+    }
+}
+
+pub fn blocks(submission: &Submission) -> Result<Blocks> {
     let mut blocks = Blocks::of(submission)?;
     if let Some(command) = submission.command.as_ref().filter(|command| command.stderr.size > 0) {
         blocks.add("command-stderr", &text::excerpt(&command.stderr.text(), MAX_OUTPUT));

@@ -2,6 +2,7 @@
 
 use anyhow::{Result, bail};
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use crate::overseer::Overseer;
@@ -42,6 +43,16 @@ pub fn schema() -> Value {
 pub fn ask(
     who: &str,
     overseer: &dyn Overseer,
+    attempt: impl FnMut(&str) -> Result<Result<String, String>>,
+) -> Result<Verdict> {
+    ask_for(who, overseer, parse, attempt)
+}
+
+/// The same, for a verdict in another format.
+pub fn ask_for(
+    who: &str,
+    overseer: &dyn Overseer,
+    parse: impl Fn(&str) -> Result<Verdict, String>,
     mut attempt: impl FnMut(&str) -> Result<Result<String, String>>,
 ) -> Result<Verdict> {
     let mut problem = String::new();
@@ -60,7 +71,7 @@ pub fn ask(
 }
 
 /// The whole reply must be the verdict. Searching it for one could find a quote of the answer.
-fn parse(reply: &str) -> Result<Verdict, String> {
+pub fn object<T: DeserializeOwned>(reply: &str) -> Result<T, String> {
     let malformed = |why: &str| {
         format!(
             "the reply was not a verdict ({}): {}",
@@ -76,8 +87,11 @@ fn parse(reply: &str) -> Result<Verdict, String> {
     if !object.starts_with('{') {
         return Err(malformed("it is not a JSON object"));
     }
-    let Reply { pass, mut reasons, criterion } =
-        serde_json::from_str(object).map_err(|error| malformed(&error.to_string()))?;
+    serde_json::from_str(object).map_err(|error| malformed(&error.to_string()))
+}
+
+fn parse(reply: &str) -> Result<Verdict, String> {
+    let Reply { pass, mut reasons, criterion } = object(reply)?;
     let criterion = criterion.filter(|criterion| !pass && !criterion.trim().is_empty());
     reasons.retain(|reason| !reason.trim().is_empty());
     if !pass && reasons.is_empty() {
