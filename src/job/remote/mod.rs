@@ -1,13 +1,33 @@
 //! A command that starts with `gh workflow run`: dispatched, then followed to its end.
 
-use anyhow::Result;
+mod commit;
+mod dispatch;
+mod follow;
+mod gh;
+mod git;
+mod invocation;
+mod logs;
+mod push;
 
+use std::sync::Arc;
+
+use anyhow::{Result, ensure};
+
+pub use invocation::is_workflow;
+
+use crate::clock::Deadline;
 use crate::grader::CommandRun;
+use crate::halt::Halt;
 use crate::overseer::Overseer;
-use crate::record::Changeset;
+use crate::process::Captured;
+use crate::record::{Changeset, Finding};
 use crate::spec::JobSpec;
 use crate::store::Blobs;
+use crate::text;
 use crate::workspace::Baseline;
+use dispatch::{Dispatched, Target};
+use gh::{Gh, Run};
+use invocation::Invocation;
 
 pub struct Request<'a> {
     pub spec: &'a JobSpec,
@@ -20,10 +40,94 @@ pub struct Request<'a> {
     pub on_url: &'a dyn Fn(&str),
 }
 
-pub fn is_workflow(_command: &str) -> bool {
-    false
+impl Request<'_> {
+    fn line(&self) -> &str {
+        self.spec.command.as_deref().unwrap_or_default()
+    }
+
+    /// For one run of the shell, git or gh.
+    fn step_deadline(&self) -> Deadline {
+        self.spec.limits.step_timeout.start().earlier(self.overseer.deadline())
+    }
+
+    fn warn(&self, code: &str, message: impl Into<String>) {
+        self.overseer.note(Finding::warning(code, message));
+    }
+
+    fn result(&self, failure: Option<String>, output: String) -> CommandRun {
+        let stdout = Captured::of(output.as_bytes());
+        CommandRun {
+            line: self.line().to_owned(),
+            exit_code: failure.is_some().into(),
+            abnormal: failure,
+            log: stdout.text(),
+            stdout: Arc::new(stdout),
+            stderr: Captured::default(),
+        }
+    }
 }
 
-pub fn run(_: &Request) -> Result<CommandRun> {
-    anyhow::bail!("not built yet")
+pub fn run(request: &Request) -> Result<CommandRun> {
+    let invocation = Invocation::expand(request)?;
+    let gh = Gh { request, invocation: &invocation };
+    let earlier = gh.recent_runs()?;
+    let target = match request.changeset.is_empty() {
+        true => Target { branch: invocation.reference.clone(), commit: None },
+        false => push::push(request, earlier.iter().find_map(Run::repository))?,
+    };
+    let linked = match dispatch::start(&gh, &target)? {
+        Dispatched::Started(linked) => linked,
+        Dispatched::Refused(why) => {
+            return Ok(request.result(Some("was refused by GitHub".into()), why));
+        }
+    };
+    let deadline = request.spec.limits.remote_timeout.start().earlier(request.overseer.deadline());
+    let started = match linked {
+        Some(started) => started,
+        None => dispatch::find(&gh, &target, &earlier, deadline).inspect_err(|_| {
+            let cancel = "find it with `gh run list`, and cancel it with `gh run cancel ID`";
+            request.warn("run_left_going", format!("a run was dispatched and goes on; {cancel}"));
+        })?,
+    };
+    (request.on_url)(&started.url);
+    let run = follow::follow(&gh, &started, deadline).inspect_err(|_| {
+        let (url, cancel) = (&started.url, started.cancel_command());
+        request.warn("run_left_going", format!("{url} goes on; cancel it with `{cancel}`"));
+    })?;
+    check_what_ran(request, &target, &run)?;
+    if run.conclusion != "success" {
+        let failure = format!("started a run that ended as `{}`", text::one_line(&run.conclusion, 40));
+        return Ok(request.result(Some(failure), logs::of_failure(&gh, &run)?));
+    }
+    let is_read = request.spec.checks.graders.iter().any(|grader| !grader.is_exit_code());
+    Ok(request.result(None, if is_read { logs::whole(&gh, &run)? } else { String::new() }))
+}
+
+fn check_what_ran(request: &Request, target: &Target, run: &Run) -> Result<()> {
+    let Run { url, head_sha, head_branch, .. } = run;
+    match (&target.commit, request.baseline.head()) {
+        (Some(commit), _) => ensure!(
+            commit == head_sha,
+            "{url} ran the commit {head_sha}, not the fix {commit}; see who else pushes to {head_branch}"
+        ),
+        (None, Some(head)) if head != head_sha => request.warn(
+            "remote_differs",
+            format!("the run tested {head_branch} at {head_sha:.12}, and your checkout is at {head:.12}"),
+        ),
+        (None, Some(_)) if git::has_uncommitted_changes(&request.spec.project) => request.warn(
+            "remote_differs",
+            format!("the run tested {head_branch} without your uncommitted changes"),
+        ),
+        (None, _) => {}
+    }
+    Ok(())
+}
+
+fn out_of_time(request: &Request, waiting_for: &str) -> anyhow::Error {
+    let limits = &request.spec.limits;
+    let (cause, flag, limit) = match request.overseer.deadline().has_passed() {
+        true => ("timeout", "--timeout", limits.timeout),
+        false => ("remote_timeout", "--remote-timeout", limits.remote_timeout),
+    };
+    Halt::not_met(cause, format!("time ran out ({flag} {limit}) while waiting for {waiting_for}"))
 }

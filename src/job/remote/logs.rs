@@ -1,0 +1,139 @@
+//! A completed run's logs, without what differs from run to run.
+
+use std::sync::LazyLock;
+
+use anyhow::{Context, Result, anyhow};
+use regex::Regex;
+use serde::Deserialize;
+
+use super::gh::{Answer, Gh, Run};
+use crate::text;
+
+const FAILURE_LINES: usize = 200;
+
+/// The timestamp after the job and the step, and colours, whose ESC newer gh spells `^[`.
+static NOISE: LazyLock<Regex> = LazyLock::new(|| {
+    let stamp = r"\x{feff}?\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?Z ?";
+    Regex::new(&format!(r"^(?:[^\t]*\t[^\t]*\t)?{stamp}|\^\[\[[0-9;]*[A-Za-z]"))
+        .expect("a valid pattern")
+});
+
+#[derive(Deserialize)]
+struct Jobs {
+    jobs: Vec<Part>,
+}
+
+/// A job, or one of its steps.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Part {
+    database_id: u64,
+    name: String,
+    conclusion: String,
+    steps: Option<Vec<Part>>,
+}
+
+impl Part {
+    fn has_failed(&self) -> bool {
+        !["success", "skipped", "neutral", ""].contains(&&*self.conclusion)
+    }
+
+    fn summary(&self) -> String {
+        let step = self.steps.iter().flatten().find(|step| step.has_failed());
+        let step = step.map(|step| format!(", step {}", step.name)).unwrap_or_default();
+        format!("Job {}{step}: {}\n", self.name, self.conclusion)
+    }
+}
+
+/// Which jobs failed, and the end of their logs.
+pub fn of_failure(gh: &Gh, run: &Run) -> Result<String> {
+    let mut failed = jobs(gh, run)?;
+    failed.retain(Part::has_failed);
+    failed.sort_by(|a, b| a.name.cmp(&b.name));
+    let summary = text::plain(&failed.iter().map(Part::summary).collect::<String>());
+    let log = match fetch(gh, run, "--log-failed", &failed)? {
+        Ok(log) => log,
+        // A job that was cancelled or never started may have no log.
+        Err(_) if failed.iter().all(|job| job.conclusion != "failure") => String::new(),
+        Err(why) => {
+            gh.request.warn("no_run_log", format!("cannot get the log of {}: {why}", run.url));
+            String::new()
+        }
+    };
+    let lines: Vec<_> = log.split_inclusive('\n').collect();
+    Ok(summary + &lines[lines.len().saturating_sub(FAILURE_LINES)..].concat())
+}
+
+/// For graders, which must never judge a part as if it were the whole.
+pub fn whole(gh: &Gh, run: &Run) -> Result<String> {
+    let mut jobs = jobs(gh, run)?;
+    jobs.retain(|job| job.conclusion != "skipped");
+    fetch(gh, run, "--log", &jobs)?
+        .map_err(|why| anyhow!("{} succeeded, but the graders cannot get its log: {why}", run.url))
+}
+
+fn jobs(gh: &Gh, run: &Run) -> Result<Vec<Part>> {
+    let answer = gh.ask(&["run", "view", &run.id.to_string(), "--json", "jobs"])?;
+    let listed = Gh::json::<Jobs>(answer).map_err(anyhow::Error::msg);
+    Ok(listed.with_context(|| format!("cannot list the jobs of {}", run.url))?.jobs)
+}
+
+fn fetch(gh: &Gh, run: &Run, flag: &str, jobs: &[Part]) -> Result<Result<String, String>> {
+    let read = |answer: Answer| {
+        let printed = answer?.stdout;
+        if flag == "--log" {
+            printed.whole().map_err(|_| "it is too long".to_owned())?;
+        }
+        Ok(clean(&printed.text()))
+    };
+    if jobs.is_empty() {
+        return Ok(Ok(String::new()));
+    }
+    let by_step = read(gh.ask(&["run", "view", &run.id.to_string(), flag])?);
+    if by_step.as_ref().is_ok_and(|log| !log.trim().is_empty()) {
+        return Ok(by_step);
+    }
+    // Older gh prints nothing if GitHub has not split the log into steps.
+    let Some((host, name)) = run.repository().and_then(|name| name.split_once('/')) else {
+        return Ok(by_step);
+    };
+    let mut log = String::new();
+    for job in jobs {
+        let path = format!("repos/{name}/actions/jobs/{}/logs", job.database_id);
+        match read(gh.ask(&["api", "--hostname", host, &path])?) {
+            Ok(text) => log += &text,
+            Err(why) => return Ok(Err(why)),
+        }
+    }
+    Ok(Ok(log))
+}
+
+/// The job and the step become a heading, so that each line starts as its program wrote it.
+fn clean(log: &str) -> String {
+    let (mut cleaned, mut heading) = (String::new(), None);
+    for line in log.lines() {
+        let prefix = NOISE.find(line).filter(|found| found.start() == 0);
+        let place = prefix.and_then(|prefix| Some(prefix.as_str().rsplit_once('\t')?.0));
+        if let Some(name) = place.filter(|_| place != heading) {
+            cleaned += &format!("== {} ==\n", name.replace('\t', ": "));
+            heading = place;
+        }
+        cleaned += &NOISE.replace_all(line, "");
+        cleaned.push('\n');
+    }
+    text::plain(&cleaned)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn both_versions_of_gh_give_the_same_text() {
+        let old = "ci\tTest\t\u{feff}2026-01-02T03:04:06.1234567Z \x1b[31ma\tb\x1b[0m\r\n\
+                   ci\tTest\t2026-01-02T03:04:07.0000000Z at 2026-01-02T03:04:06Z\n";
+        for log in [old, &old.replace('\x1b', "^[").replace("03:04:07", "09:09:09")] {
+            assert_eq!(clean(log), "== ci: Test ==\na\tb\nat 2026-01-02T03:04:06Z\n");
+        }
+    }
+}

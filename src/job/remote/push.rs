@@ -1,0 +1,80 @@
+//! Pushes a round's work to the job's own branch, and nowhere else.
+
+use anyhow::{Context, Result, ensure};
+
+use super::dispatch::Target;
+use super::{Request, commit, git};
+use crate::text;
+
+/// `repository` is where gh dispatches, as `HOST/OWNER/NAME`.
+pub fn push(request: &Request, repository: Option<&str>) -> Result<Target> {
+    ensure!(request.spec.push, "a fix is pushed only with --push");
+    let head = request.baseline.head().context(
+        "cannot push the fix, since the project is no git repository with a commit; run this in a clone",
+    )?;
+    let (remote, url) = remote(request, repository)?;
+    let branch = format!("outcome-loop/{}", request.overseer.job());
+    request.overseer.progress(&format!("pushing to {branch} on {remote}"));
+    let commit = send(request, head, &url, &format!("refs/heads/{branch}"))
+        .with_context(|| format!("cannot push the fix to {branch} on {remote}"))?;
+    let changed = request.changeset.files().map(|(path, _)| path);
+    let workflows: Vec<_> = changed.filter(|path| path.0.starts_with(b".github/")).collect();
+    if !workflows.is_empty() {
+        let message = format!(
+            "the fix changes {}, and so what the run checks; read that change, or forbid it with --protect '.github/**'",
+            text::list_some(workflows, 5)
+        );
+        request.warn("workflow_changed", message);
+    }
+    Ok(Target { branch: Some(branch), commit: Some(commit) })
+}
+
+/// Each round's commit follows the last one's, so nothing is ever forced.
+fn send(request: &Request, head: &str, url: &str, reference: &str) -> Result<String> {
+    let line = |arguments: &[&str]| git::line(git::child(request, arguments));
+    let tree = commit::write_tree(request, head)?;
+    let listed = line(&["ls-remote", "--", url, reference])?;
+    let tip = listed.lines().find_map(|line| line.strip_suffix(reference)?.strip_suffix('\t'));
+    let parent = tip.unwrap_or(head);
+    let parent_tree = line(&["rev-parse", "--verify", &format!("{parent}^{{tree}}")])
+        .context("someone else has pushed to that branch; fetch it, and resume the job")?;
+    let commit = if parent_tree == tree { parent.to_owned() } else { create(request, &tree, parent)? };
+    let refspec = format!("{commit}:{reference}");
+    line(&["push", "--quiet", "--no-follow-tags", "--recurse-submodules=no", "--", url, &refspec])?;
+    Ok(commit)
+}
+
+fn create(request: &Request, tree: &str, parent: &str) -> Result<String> {
+    let (job, round) = (request.overseer.job(), request.overseer.round());
+    let message = format!("Try the fix from round {round} of outcome-loop job {job}");
+    let mut child = git::child(request, &["commit-tree", "-p", parent, "-m", &message, tree]);
+    for role in ["AUTHOR", "COMMITTER"] {
+        if git::line(git::child(request, &["var", &format!("GIT_{role}_IDENT")])).is_err() {
+            child = child
+                .env(format!("GIT_{role}_NAME"), "outcome-loop")
+                .env(format!("GIT_{role}_EMAIL"), "outcome-loop@localhost");
+        }
+    }
+    git::line(child)
+}
+
+/// The remote's name and URL. A push by URL leaves no tracking ref, and ignores `mirror`.
+fn remote(request: &Request, repository: Option<&str>) -> Result<(String, String)> {
+    let line = |arguments: &[&str]| git::line(git::child(request, arguments));
+    let url = |name: &str| {
+        let setting = |key: &str| line(&["config", &format!("remote.{name}.{key}")]).ok();
+        Some((name.to_owned(), setting("pushurl").or_else(|| setting("url"))?))
+    };
+    let remotes: Vec<_> = line(&["remote"])?.lines().filter_map(url).collect();
+    let wanted = repository.and_then(|name| name.split_once('/')).map(|(_, name)| name);
+    let named = remotes.iter().find(|(_, url)| wanted.is_some_and(|name| leads_to(url, name)));
+    let usual = remotes.iter().find(|(name, _)| name == "origin" || remotes.len() == 1);
+    named.or(usual).cloned().context(
+        "cannot push the fix, since no git remote leads to the workflow's repository; add one with `git remote add`",
+    )
+}
+
+fn leads_to(url: &str, owner_and_name: &str) -> bool {
+    let url = url.trim_end_matches('/').trim_end_matches(".git").to_lowercase();
+    url.strip_suffix(&owner_and_name.to_lowercase()).is_some_and(|rest| rest.ends_with(['/', ':']))
+}
