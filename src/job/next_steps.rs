@@ -21,6 +21,9 @@ pub fn suggest(summary: &Summary, spec: &JobSpec, rounds: &[Round]) -> Vec<Strin
         }
         (Status::NotMet, "budget") => Some(format!("Raise the budget: `{resume} --budget USD`.")),
         (Status::NotMet, "timeout") => Some(format!("Allow more time: `{resume} --timeout D`.")),
+        (Status::NotMet, "remote_timeout") => {
+            Some(format!("Dispatch again and wait longer: `{resume} --remote-timeout D`."))
+        }
         (Status::Stuck, _) => Some(format!(
             "Start again with a hint in --task, or try another agent: `{resume} --agent A`."
         )),

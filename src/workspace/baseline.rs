@@ -236,6 +236,24 @@ impl Baseline {
         self.entries.get(path).is_some_and(|start| !start.tracked)
     }
 
+    /// Each with its object id, if git is known to hold it as it was.
+    pub fn tracked_files(&self) -> impl Iterator<Item = (&RelPath, Option<&str>)> {
+        let files =
+            self.entries.iter().filter(|(_, start)| start.tracked && !start.stat.is_folder());
+        files.map(|(path, start)| match &start.content {
+            Content::Git(id) => (path, Some(&**id)),
+            _ => (path, None),
+        })
+    }
+
+    /// The digests of the source files that git did not track.
+    pub fn untracked_contents(&self) -> impl Iterator<Item = Digest> {
+        self.entries.values().filter_map(|start| match start.content {
+            Content::Saved(Node::File { digest, .. }) if !start.tracked => Some(digest),
+            _ => None,
+        })
+    }
+
     /// The protected files and the ignore rules, each with its digest.
     pub fn pins(&self) -> BTreeMap<String, Digest> {
         let protected = self.entries.iter().filter(|(_, start)| start.class == Class::Protected);

@@ -100,7 +100,8 @@ impl Transcript {
     }
 
     pub fn add_tokens(&mut self, input: &[&Value], output: &[&Value]) {
-        for (total, counts) in [(&mut self.input_tokens, input), (&mut self.output_tokens, output)] {
+        for (total, counts) in [(&mut self.input_tokens, input), (&mut self.output_tokens, output)]
+        {
             *total = counts.iter().filter_map(|n| n.as_u64()).fold(*total, u64::saturating_add);
         }
     }

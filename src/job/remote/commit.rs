@@ -11,7 +11,6 @@ use bstr::ByteSlice;
 use super::{Request, git};
 use crate::digest::Digest;
 use crate::record::{Node, RelPath};
-use crate::workspace::Tracked;
 use crate::{dirs, text};
 
 const SUBMODULE: &str = "160000";
@@ -22,18 +21,16 @@ type Entry = (String, String);
 /// The id of the tree. `head` is the commit that the job started from.
 pub fn write_tree(request: &Request, head: &str) -> Result<String> {
     let mut entries = committed(request, head)?;
-    let hidden = hidden_from_git(request)?;
+    let mut hidden = hidden_from_git(request)?;
+    hidden.extend(request.spec.rules.reports.iter().cloned());
     let start: BTreeMap<_, _> = request.baseline.tracked_files().collect();
     entries.retain(|path, (mode, _)| {
         mode == SUBMODULE || hidden.contains(path) || start.contains_key(path)
     });
     let mut files = BTreeMap::new();
-    for (path, tracked) in start.into_iter().filter(|(path, _)| !hidden.contains(path)) {
-        let is_committed = |id| entries.get(path).is_some_and(|entry| entry.1 == id);
-        match tracked {
-            Tracked::Derived => {}
-            Tracked::Object(id) if is_committed(id) => {}
-            _ => files.extend(request.baseline.node(path)?.map(|node| (path.clone(), node))),
+    for (path, id) in start.into_iter().filter(|(path, _)| !hidden.contains(path)) {
+        if id.is_none() || id != entries.get(path).map(|(_, id)| &**id) {
+            files.extend(request.baseline.node(path)?.map(|node| (path.clone(), node)));
         }
     }
     let untracked: HashSet<_> = request.baseline.untracked_contents().collect();
@@ -123,7 +120,8 @@ fn write(request: &Request, path: &Path, node: &Node) -> Result<()> {
     path.parent().map_or(Ok(()), fs::create_dir_all)?;
     match node {
         Node::File { mode, digest } => {
-            let file = File::options().write(true).create_new(true).mode(mode | 0o600).open(path)?;
+            let file =
+                File::options().write(true).create_new(true).mode(mode | 0o600).open(path)?;
             request.blobs.copy_to(*digest, file)
         }
         Node::Symlink { target } => Ok(symlink(target, path)?),

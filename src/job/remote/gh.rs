@@ -66,11 +66,7 @@ pub struct Gh<'a> {
     pub invocation: &'a Invocation,
 }
 
-impl<'a> Gh<'a> {
-    pub fn new(request: &'a Request<'a>, invocation: &'a Invocation) -> Self {
-        Self { request, invocation }
-    }
-
+impl Gh<'_> {
     /// In the user's checkout, whose remotes tell gh the repository.
     pub fn child(&self, arguments: &[&str]) -> Result<Child> {
         let (spec, program) = (self.request.spec, &*self.invocation.program);

@@ -48,11 +48,12 @@ impl Invocation {
         let child = Child::new(&Child::shell(format!("{ECHO} {line}")), &directory);
         // Not from the captured output, in which an input that is a secret would be masked.
         let mut printed = Vec::new();
-        let finished = child.deadline(request.step_deadline()).run_watched(&mut |stream, bytes| {
-            if stream == Stream::Stdout {
-                printed.extend_from_slice(bytes);
-            }
-        })?;
+        let finished =
+            child.deadline(request.step_deadline()).run_watched(&mut |stream, bytes| {
+                if stream == Stream::Stdout {
+                    printed.extend_from_slice(bytes);
+                }
+            })?;
         let read = || {
             ensure!(finished.succeeded(), "{}", text::one_line(&finished.stderr.text(), 300));
             let (words, stdin) = str::from_utf8(&printed)?.rsplit_once('\0').unwrap_or_default();

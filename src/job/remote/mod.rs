@@ -96,7 +96,8 @@ pub fn run(request: &Request) -> Result<CommandRun> {
     })?;
     check_what_ran(request, &target, &run)?;
     if run.conclusion != "success" {
-        let failure = format!("started a run that ended as `{}`", text::one_line(&run.conclusion, 40));
+        let failure =
+            format!("started a run that ended as `{}`", text::one_line(&run.conclusion, 40));
         return Ok(request.result(Some(failure), logs::of_failure(&gh, &run)?));
     }
     let is_read = request.spec.checks.graders.iter().any(|grader| !grader.is_exit_code());
@@ -112,7 +113,9 @@ fn check_what_ran(request: &Request, target: &Target, run: &Run) -> Result<()> {
         ),
         (None, Some(head)) if head != head_sha => request.warn(
             "remote_differs",
-            format!("the run tested {head_branch} at {head_sha:.12}, and your checkout is at {head:.12}"),
+            format!(
+                "the run tested {head_branch} at {head_sha:.12}, and your checkout is at {head:.12}"
+            ),
         ),
         (None, Some(_)) if git::has_uncommitted_changes(&request.spec.project) => request.warn(
             "remote_differs",

@@ -38,7 +38,8 @@ fn send(request: &Request, head: &str, url: &str, reference: &str) -> Result<Str
     let parent = tip.unwrap_or(head);
     let parent_tree = line(&["rev-parse", "--verify", &format!("{parent}^{{tree}}")])
         .context("someone else has pushed to that branch; fetch it, and resume the job")?;
-    let commit = if parent_tree == tree { parent.to_owned() } else { create(request, &tree, parent)? };
+    let commit =
+        if parent_tree == tree { parent.to_owned() } else { create(request, &tree, parent)? };
     let refspec = format!("{commit}:{reference}");
     line(&["push", "--quiet", "--no-follow-tags", "--recurse-submodules=no", "--", url, &refspec])?;
     Ok(commit)
