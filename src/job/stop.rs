@@ -6,7 +6,7 @@ use super::journal::Journal;
 use crate::halt::Halt;
 use crate::overseer::Overseer;
 use crate::process::Isolation;
-use crate::record::{Round, Verdict, dollars};
+use crate::record::{Finding, Round, Verdict, dollars};
 use crate::spec::{AgentKind, JobSpec};
 use crate::text;
 
@@ -78,6 +78,13 @@ pub fn check_limits(journal: &Journal, spec: &JobSpec, last: &Round) -> Result<(
     if let Some(most) = spec.limits.max_rounds.filter(|most| last.number >= *most) {
         let rounds = text::count(most, "round");
         return Err(Halt::not_met("rounds", format!("no pass in {rounds}: {failure}")));
+    }
+    // An agent that usually reports its cost may not know this model's price.
+    let is_surprise = last.usage.calls > 0 && last.usage.cost_usd.is_none();
+    if spec.limits.budget.is_some() && is_surprise && spec.unpriced().is_empty() {
+        let message = "--budget can't be enforced: a call's cost was not reported. Give the model a \
+                       `price` under `models:`, or set --max-rounds";
+        journal.add_finding(Finding::warning("budget_not_enforced", message));
     }
     if let Some(budget) = spec.limits.budget.filter(|budget| journal.spent() >= *budget) {
         let (budget, spent) = (dollars(budget), dollars(journal.spent()));

@@ -198,8 +198,8 @@ impl AgentSpec {
     pub fn is_priced(&self) -> bool {
         match &self.kind {
             AgentKind::None => true,
-            AgentKind::Cli { program: Cli::Claude | Cli::Opencode, .. } => true,
-            AgentKind::Cli { program, price, .. } => price.is_some() && *program != Cli::Aider,
+            AgentKind::Cli { program: Cli::Claude | Cli::Opencode | Cli::Aider, .. } => true,
+            AgentKind::Cli { price, .. } => price.is_some(),
             _ => self.model().is_some_and(|model| model.price.is_some()),
         }
     }

@@ -22,6 +22,8 @@ const CACHE_FOLDERS: &[&str] = &[
     ".gradle",
     ".turbo",
     ".parcel-cache",
+    ".aider.tags.cache.v3",
+    ".aider.tags.cache.v4",
 ];
 const CACHE_FILES: &[&str] = &[".coverage", ".eslintcache"];
 const CACHE_ENDINGS: &[&str] = &[".pyc", ".tsbuildinfo"];

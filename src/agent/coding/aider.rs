@@ -1,14 +1,17 @@
-//! aider. It prints only prose, so what it spent is read from its local event log.
+//! aider. It prints only prose, so its reply and its spending are read from its own logs.
 
 use anyhow::Result;
+use serde_json::Value;
 
 use super::dialect::{Dialect, Launch};
-use super::transcript::Transcript;
+use super::transcript::{Transcript, Trouble};
 use crate::agent::Turn;
 use crate::process::Finished;
 use crate::spec::AgentSpec;
 use crate::{dirs, text};
 
+const MAX_CHAT: u64 = 16 << 20;
+const CHAT: &str = "aider-chat.md";
 const EVENTS: &str = "aider-events.jsonl";
 
 pub struct Aider;
@@ -22,7 +25,7 @@ impl Dialect for Aider {
         for (flag, name, content) in [
             ("--message-file", "aider-prompt.md", &*turn.instructed_prompt(agent)?),
             ("--analytics-log", EVENTS, ""),
-            ("--chat-history-file", "aider-chat.md", ""),
+            ("--chat-history-file", CHAT, ""),
             ("--input-history-file", "aider-input", ""),
         ] {
             launch.option(&[flag], turn.file(name, content)?);
@@ -39,10 +42,13 @@ impl Dialect for Aider {
     }
 
     fn conclude(&self, finished: &Finished, turn: &Turn, transcript: &mut Transcript) {
-        transcript.answer = finished.stdout.text();
-        let events = text::read_file(&turn.stage.temp.join(EVENTS), text::MAX_DOCUMENT);
-        for line in String::from_utf8_lossy(&events.unwrap_or_default()).lines() {
-            let event = transcript.event(line);
+        let read = |name: &str| {
+            let content = text::read_file(&turn.stage.temp.join(name), MAX_CHAT);
+            String::from_utf8_lossy(&content.unwrap_or_default()).into_owned()
+        };
+        transcript.answer = last_reply(&read(CHAT));
+        for line in read(EVENTS).lines() {
+            let event: Value = serde_json::from_str(line).unwrap_or_default();
             if event["event"] == "message_send" {
                 let call = &event["properties"];
                 transcript.model_replied = true;
@@ -50,9 +56,36 @@ impl Dialect for Aider {
                 transcript.add_tokens(&[&call["prompt_tokens"]], &[&call["completion_tokens"]]);
             }
         }
+        // It exits 0 after an API error. With no reply, all that it printed is its own.
+        if !transcript.model_replied {
+            let printed = finished.stdout.text();
+            let error = printed.rfind("\nlitellm.").map(|start| printed[start..].trim());
+            transcript.trouble = error.map(|error| (trouble(error), error.to_owned()));
+        }
     }
 
     fn how_to_log_in(&self) -> &'static str {
         "set the provider's key, such as OPENAI_API_KEY or ANTHROPIC_API_KEY"
     }
+}
+
+fn trouble(error: &str) -> Trouble {
+    let status = match error.split(':').next() {
+        Some("litellm.AuthenticationError") => Some(401),
+        Some("litellm.RateLimitError") => Some(429),
+        Some("litellm.ServiceUnavailableError") => Some(503),
+        _ => None,
+    };
+    Trouble::of_status(status, &text::one_line(error, 1000))
+}
+
+/// In the chat history, a prompt's lines start with `####`, and aider's own with `>`.
+fn last_reply(chat: &str) -> String {
+    // Its lines end in two spaces, which tells them from a reply's headings and quotations.
+    let is_marked = |line: &str, mark: &str| line.starts_with(mark) && line.ends_with("  ");
+    let mut reply: Vec<_> =
+        chat.lines().rev().take_while(|line| !is_marked(line, "####")).collect();
+    reply.retain(|line| !is_marked(line, ">"));
+    reply.reverse();
+    reply.join("\n").trim().to_owned()
 }

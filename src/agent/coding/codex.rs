@@ -3,17 +3,19 @@
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use regex::Regex;
 use serde_json::Value;
 
 use super::dialect::{Dialect, Launch, home_folder};
 use super::transcript::{Transcript, Trouble, items, string};
 use crate::agent::Turn;
+use crate::process::Role;
 use crate::spec::AgentSpec;
+use crate::text;
 
-const SANDBOX_FLAGS: [&str; 4] =
-    ["--sandbox", "-s", "--dangerously-bypass-approvals-and-sandbox", "--yolo"];
+const BYPASS: &str = "--dangerously-bypass-approvals-and-sandbox";
+const SANDBOX_FLAGS: [&str; 4] = ["--sandbox", "-s", BYPASS, "--yolo"];
 
 static STATUS: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"status:? (\d{3})\b").expect("a valid pattern"));
@@ -39,6 +41,13 @@ impl Dialect for Codex {
             }
         }
         launch.state(home());
+        ensure!(
+            !(turn.may_edit() && launch.user_chose("read-only")),
+            "`codex` is denied all edits in a read-only sandbox; drop that argument"
+        );
+        if !launch.user_chose("danger-full-access") && !launch.user_gave(&[BYPASS, "--yolo"]) {
+            check_sandbox(turn)?;
+        }
         Ok(())
     }
 
@@ -69,12 +78,32 @@ impl Dialect for Codex {
     }
 }
 
+/// Without its sandbox Codex can neither read nor edit a file, and still exits 0.
+fn check_sandbox(turn: &Turn) -> Result<()> {
+    let role = Role::Agent { state: &Vec::from_iter(home()), may_edit: false };
+    let probe = turn.stage.child(role, &["codex", "sandbox", "true"])?;
+    let finished = probe.deadline(turn.deadline()).run()?;
+    let said = finished.stderr.text();
+    let complaint = said.lines().find(|line| line.starts_with("bwrap:"));
+    ensure!(
+        finished.succeeded() || complaint.is_none(),
+        "`codex` cannot start its own sandbox here ({}); allow user namespaces or, in a container or VM \
+         that you can throw away, give it `--sandbox=danger-full-access` with --agent-arg or under `args`",
+        text::one_line(complaint.unwrap_or_default(), 200)
+    );
+    Ok(())
+}
+
 fn read_item(item: &Value, transcript: &mut Transcript) {
     match string(&item["type"]) {
         "agent_message" => transcript.say(string(&item["text"])),
         "command_execution" => transcript.record(string(&item["aggregated_output"])),
         "file_change" => {
             items(&item["changes"]).for_each(|change| transcript.use_tool("edit", change));
+            if item["status"] == "failed" {
+                let remedy = "check the sandbox settings in its config.toml";
+                transcript.setback = Some(format!("could not write an edit ({remedy})"));
+            }
         }
         "error" => transcript.record(string(&item["message"])),
         _ => {}
@@ -83,11 +112,14 @@ fn read_item(item: &Value, transcript: &mut Transcript) {
 
 /// Codex gives an error no code, only a message of its own making.
 fn trouble(message: &str) -> Trouble {
+    const BUSY: [&str; 3] = ["rate limit", "at capacity", "high demand"];
     let status = STATUS.captures(message).and_then(|found| found[1].parse().ok());
+    let has = |sign: &str| message.to_lowercase().contains(sign);
     match status {
         None if message.starts_with("Quota exceeded") => Trouble::Quota,
         None if message.starts_with("Missing environment variable") => Trouble::Login,
-        None if message.to_lowercase().contains("rate limit") => Trouble::Busy { lifts_in: None },
+        None if has("sign in again") => Trouble::Login,
+        None if BUSY.into_iter().any(has) => Trouble::Busy { lifts_in: None },
         _ => Trouble::of_status(status, message),
     }
 }

@@ -61,6 +61,11 @@ impl<'a> Launch<'a> {
         self.users.iter().any(|word| flags.contains(&word.split('=').next().unwrap_or(word)))
     }
 
+    /// Whether one of the user's arguments is `value`, or ends in `=value`.
+    pub fn user_chose(&self, value: &str) -> bool {
+        self.users.iter().any(|word| word.rsplit('=').next() == Some(value))
+    }
+
     /// Adds the first of `flags`, unless the user gave any of them.
     pub fn switch(&mut self, flags: &[&str]) {
         if !self.user_gave(flags) {

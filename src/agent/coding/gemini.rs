@@ -1,10 +1,8 @@
 //! Gemini CLI, read through `--output-format stream-json`.
 
 use std::path::PathBuf;
-use std::sync::LazyLock;
 
 use anyhow::Result;
-use regex::Regex;
 
 use super::dialect::{Dialect, Launch, home_folder};
 use super::transcript::{Transcript, Trouble, string};
@@ -13,9 +11,6 @@ use crate::process::Finished;
 use crate::spec::AgentSpec;
 
 const EXIT_NO_LOGIN: i32 = 41;
-
-static STATUS: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r#"code\\*": ?(\d{3})\b"#).expect("a valid pattern"));
 
 pub struct Gemini;
 
@@ -54,9 +49,7 @@ impl Dialect for Gemini {
                 transcript.show(&answer);
                 transcript.add_tokens(&[&stats["input_tokens"]], &[&stats["output_tokens"]]);
                 if event["status"] == "error" {
-                    let message = string(&event["error"]["message"]);
-                    let status = STATUS.captures(message).and_then(|found| found[1].parse().ok());
-                    transcript.fail(Trouble::of_status(status, message), message);
+                    transcript.fail(Trouble::Api, string(&event["error"]["message"]));
                 }
             }
             _ => {}
@@ -66,6 +59,13 @@ impl Dialect for Gemini {
     fn conclude(&self, finished: &Finished, _: &Turn, transcript: &mut Transcript) {
         if finished.exit_code == EXIT_NO_LOGIN {
             transcript.trouble = Some((Trouble::Login, finished.stderr.text()));
+        } else if let Some((trouble, said)) = &mut transcript.trouble {
+            // It exits with the HTTP status, of which an exit code keeps one byte.
+            let status = (400..600).find(|status| status % 256 == finished.exit_code as u64);
+            *trouble = match said.contains("API key not valid") {
+                true => Trouble::Login,
+                false => Trouble::of_status(status, said),
+            };
         }
     }
 

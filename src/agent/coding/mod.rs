@@ -65,10 +65,6 @@ impl Agent for CodingAgent {
                 Trouble::Api => bail!(
                     "`{name}` could not use its model ({said}); check --model, the agent's settings and the network"
                 ),
-                Trouble::Sandbox => bail!(
-                    "`{name}` cannot start its own sandbox here ({said}); in a container or VM that you trust, \
-                     give it the argument `--sandbox=danger-full-access`, with --agent-arg or under `args`"
-                ),
                 Trouble::Quota => {
                     turn.overseer.quota_refused(&format!("`{name}` is out of quota ({said})"))?;
                 }

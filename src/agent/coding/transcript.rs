@@ -20,7 +20,6 @@ pub enum Trouble {
         lifts_in: Option<Duration>,
     },
     Quota,
-    Sandbox,
     Api,
 }
 
