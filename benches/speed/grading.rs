@@ -122,20 +122,19 @@ fn prepare_promptfoo(bench: &Bench, count: usize) -> Result<impl Fn() -> Result<
     let config = json!({"providers": ["echo"], "prompts": ["{{answer}}"],
         "defaultTest": {"assert": checks}, "tests": "file://tests.jsonl"});
     bench.write("promptfooconfig.json", config.to_string())?;
+    // It sends one event even with telemetry off, and the network must not be part of its time.
+    bench.write("offline.cjs", "globalThis.fetch = async () => new Response();")?;
     Ok(move || {
-        let mut command = bench.program(tools.join("node"), &[]);
+        let mut command = bench.program(tools.join("node"), &["--require", "./offline.cjs"]);
         command.arg(tools.join("promptfoo")).args(["eval", "--output", "rows.jsonl"]);
         command.args(["--no-cache", "--no-write", "--no-table", "--no-progress-bar", "--no-share"]);
-        command.envs(PROMPTFOO_OFFLINE.map(|name| (name, "1")));
+        command.env("PROMPTFOO_DISABLE_TELEMETRY", "1").env("PROMPTFOO_DISABLE_UPDATE", "1");
         bench.write("rows.jsonl", "")?;
         let sample = bench.time(command, 100)?;
         bench.expect("rows.jsonl", r#""success":true"#, count - failures(count))?;
         Ok(sample)
     })
 }
-
-const PROMPTFOO_OFFLINE: [&str; 3] =
-    ["PROMPTFOO_DISABLE_TELEMETRY", "PROMPTFOO_DISABLE_UPDATE", "IS_TESTING"];
 
 pub fn stream(bench: &Bench) -> Result<Vec<Row>> {
     let (many, few) = (bench.scaled(100_000), bench.scaled(10_000));
