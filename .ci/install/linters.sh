@@ -1,0 +1,5 @@
+#!/usr/bin/env bash
+# ruff and mypy, beside the agent SDKs so that mypy sees their types.
+set -euo pipefail
+
+"$TOOLS/agent-sdks/bin/pip" install --quiet --disable-pip-version-check ruff mypy
