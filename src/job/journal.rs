@@ -105,7 +105,9 @@ impl<'a> Journal<'a> {
         let mut state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
         let elapsed = clock::elapsed_ms(state.clocked);
         state.clocked += Duration::from_millis(elapsed);
-        state.summary.duration_ms += if state.waiting == 0 { elapsed } else { 0 };
+        if state.waiting == 0 && state.summary.status == Status::Running {
+            state.summary.duration_ms += elapsed;
+        }
         state
     }
 

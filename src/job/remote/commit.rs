@@ -28,7 +28,7 @@ pub fn write_tree(request: &Request, head: &str) -> Result<String> {
         mode == SUBMODULE || hidden.contains(path) || start.contains_key(path)
     });
     let mut files = BTreeMap::new();
-    for (path, id) in start.into_iter().filter(|(path, _)| !hidden.contains(path)) {
+    for (path, id) in start.into_iter().filter(|(path, _)| !hidden.contains(*path)) {
         if id.is_none() || id != entries.get(path).map(|(_, id)| &**id) {
             files.extend(request.baseline.node(path)?.map(|node| (path.clone(), node)));
         }

@@ -26,7 +26,8 @@ fn is_daemon_gone(project: &Project) -> bool {
 fn a_command_never_reads_the_users_stdin() {
     let project = broken();
     let mut command = project.command(&["test -z \"$(cat)\"", "--agent", "none"]);
-    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut child = command.spawn().unwrap();
     let _ = child.stdin.take().unwrap().write_all(b"typed");
     Run::wait(child).exits(0);
 }

@@ -62,7 +62,7 @@ fn every_kind_of_change_arrives_and_its_patch_applies_with_git() {
         project.sh(&format!("{start}; git add -A; git commit -qm more; git clone -q . ../clone"));
         project.job("test -x tool", edits, &["--isolation", level]).exits(0);
         assert_eq!(project.sh(listing), expected.sh(listing));
-        let patch = format!("{} job diff last > ../patch", crate::support::BINARY);
+        let patch = format!("{} job diff last --binary > ../patch", crate::support::BINARY);
         let patched = project.sh(&format!("{patch}; cd ../clone; git apply ../patch; {listing}"));
         assert_eq!(patched, expected.sh(listing));
     }

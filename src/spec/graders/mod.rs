@@ -1,0 +1,163 @@
+//! A grader as a job pins it.
+
+mod definition;
+mod resolver;
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+pub(super) use resolver::Resolver;
+
+use super::builtin::Builtin;
+use super::{AgentSpec, ModelSpec, PinnedFile};
+use crate::clock::TimeLimit;
+
+pub const KINDS: [&str; 11] = [
+    "exit_code",
+    "command",
+    "wasm",
+    "verify",
+    "text",
+    "json",
+    "junit",
+    "changes",
+    "judge",
+    "codex",
+    "reviewer",
+];
+pub const MAX_WASM_FILE: u64 = 128 << 20;
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct GraderSpec {
+    /// As the user wrote it; unique in a job.
+    pub name: String,
+    pub kind: GraderKind,
+    /// None means the kind's own default.
+    pub timeout: Option<TimeLimit>,
+    /// Helper scripts and data.
+    pub pinned: Vec<PinnedFile>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum GraderKind {
+    ExitCode,
+    Command(String),
+    Wasi(WasiSpec),
+    Judge { model: ModelSpec, read_files: bool },
+    Codex(AgentSpec),
+    Reviewer(AgentSpec),
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct WasiSpec {
+    pub guest: Guest,
+    pub options: Value,
+    pub sandbox: Sandbox,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Guest {
+    File(PinnedFile),
+    Builtin(Builtin),
+    Shell(PinnedFile),
+    Python(PinnedFile),
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Sandbox {
+    pub max_memory: u64,
+    pub max_output: u64,
+    pub max_handles: usize,
+    pub compile_timeout: Option<TimeLimit>,
+    pub files: Files,
+    pub env: Vec<String>,
+    pub allow_exec: Vec<Vec<String>>,
+    /// The folder whose pinned files appear under `/work`.
+    pub pinned_from: PathBuf,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Files {
+    All,
+    None,
+    Only(Vec<String>),
+}
+
+impl GraderSpec {
+    pub fn exit_code() -> Self {
+        Self {
+            name: "exit_code".into(),
+            kind: GraderKind::ExitCode,
+            timeout: None,
+            pinned: Vec::new(),
+        }
+    }
+
+    pub fn is_exit_code(&self) -> bool {
+        matches!(self.kind, GraderKind::ExitCode)
+    }
+
+    /// Whether a model decides. Such graders run only once all others have passed.
+    pub fn uses_model(&self) -> bool {
+        matches!(
+            self.kind,
+            GraderKind::Judge { .. } | GraderKind::Codex(_) | GraderKind::Reviewer(_)
+        )
+    }
+
+    pub fn wasi(&self) -> Option<&WasiSpec> {
+        match &self.kind {
+            GraderKind::Wasi(wasi) => Some(wasi),
+            _ => None,
+        }
+    }
+
+    /// Whether it can start a process in the work directory.
+    pub fn runs_natively(&self) -> bool {
+        match &self.kind {
+            GraderKind::Wasi(wasi) => !wasi.sandbox.allow_exec.is_empty(),
+            kind => !matches!(kind, GraderKind::ExitCode | GraderKind::Judge { .. }),
+        }
+    }
+
+    /// Whether it is known to look at nothing but the answer.
+    pub fn reads_only_the_answer(&self) -> bool {
+        match &self.kind {
+            GraderKind::Wasi(WasiSpec { guest, options, .. }) => {
+                matches!(guest, Guest::Builtin(Builtin::Text | Builtin::Json))
+                    && options.get("file").is_none()
+            }
+            kind => matches!(kind, GraderKind::Judge { read_files: false, .. }),
+        }
+    }
+
+    /// The report that it reads, relative to where the command runs.
+    pub fn report(&self) -> Option<&str> {
+        self.wasi().filter(|wasi| matches!(wasi.guest, Guest::Builtin(Builtin::Junit)))?.options["report"].as_str()
+    }
+
+    pub fn model(&self) -> Option<&ModelSpec> {
+        match &self.kind {
+            GraderKind::Judge { model, .. } => Some(model),
+            GraderKind::Reviewer(agent) => agent.model(),
+            _ => None,
+        }
+    }
+
+    pub fn pinned_files(&mut self) -> Vec<&mut PinnedFile> {
+        let own = match &mut self.kind {
+            GraderKind::Wasi(WasiSpec {
+                guest: Guest::File(file) | Guest::Shell(file) | Guest::Python(file),
+                ..
+            }) => vec![file],
+            GraderKind::Reviewer(agent) => agent.pinned_files(),
+            _ => Vec::new(),
+        };
+        own.into_iter().chain(&mut self.pinned).collect()
+    }
+}
