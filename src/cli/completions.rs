@@ -21,8 +21,15 @@ pub struct Args {
 }
 
 pub fn run(args: Args, _: &Shared) -> Result<u8> {
+    let mut command = Arguments::command();
+    if args.shell == Shell::Zsh {
+        // After a positional argument, the zsh script looks for the subcommand in the wrong word.
+        let flags = command.get_arguments().filter(|argument| !argument.is_positional()).cloned();
+        let subcommands = command.get_subcommands().cloned();
+        command = clap::Command::new("outcome-loop").args(flags).subcommands(subcommands);
+    }
     let mut script = Vec::new();
-    clap_complete::generate(args.shell, &mut Arguments::command(), "outcome-loop", &mut script);
+    clap_complete::generate(args.shell, &mut command, "outcome-loop", &mut script);
     console::print_content(&script);
     Ok(0)
 }

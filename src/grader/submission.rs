@@ -169,6 +169,6 @@ fn unignored_files(root: &Path) -> Vec<RelPath> {
         .require_git(false)
         .filter_entry(|entry| entry.file_name() != ".git")
         .build();
-    let files = walk.flatten().filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()));
+    let files = walk.flatten().filter(|entry| entry.file_type().is_some_and(|kind| !kind.is_dir()));
     files.filter_map(|entry| entry.path().strip_prefix(root).ok().map(RelPath::new)).collect()
 }

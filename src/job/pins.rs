@@ -10,6 +10,7 @@ use anyhow::Result;
 use crate::clock;
 use crate::digest::Digest;
 use crate::halt::Halt;
+use crate::record::RelPath;
 use crate::spec::JobSpec;
 use crate::store::Blobs;
 use crate::workspace::{Baseline, Stat};
@@ -33,6 +34,8 @@ pub fn save(
         }
         manifest.insert(label, digest);
     }
+    let scripts = |(name, _): &(String, _)| spec.rules.scripts.contains(&RelPath::new(name));
+    manifest.extend(baseline.pins().into_iter().filter(scripts));
     let graders = spec.checks.graders.iter().map(|grader| {
         let options = grader.wasi().map(|wasi| &wasi.options);
         (&grader.name, options, grader.model().map(|model| model.id()))

@@ -81,6 +81,10 @@ impl Plan {
         let lists_files = kinds.any(|kind| {
             matches!(kind, GraderKind::Judge { read_files: true, .. } | GraderKind::Reviewer(_))
         });
+        // The judge must not learn how the agent was told to work.
+        let own = [&spec.agent.file, &spec.agent.instructions].into_iter().flatten();
+        let own: Vec<_> =
+            own.filter_map(|file| file.path.strip_prefix(&spec.project).ok()).collect();
         let answer =
             || Arc::new(Captured::of(round.answer.as_deref().unwrap_or_default().as_bytes()));
         Submission {
@@ -95,7 +99,11 @@ impl Plan {
                 changeset: Arc::new(round.changeset.clone()),
                 blobs: blobs.clone(),
                 sources: if lists_files {
-                    workspace.source_files().cloned().collect()
+                    workspace
+                        .source_files()
+                        .filter(|path| !own.contains(&path.path()))
+                        .cloned()
+                        .collect()
                 } else {
                     Arc::default()
                 },

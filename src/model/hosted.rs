@@ -24,7 +24,8 @@ pub(super) async fn send(
     let target = ServiceTarget {
         endpoint: Endpoint::from_owned(model.endpoint.at(version)),
         auth: AuthData::from_single(model.endpoint.key()),
-        model: ModelIden::new(adapter, model.spec.name.clone()),
+        // genai drops all up to the first `::`, so it gets one that is not part of the name.
+        model: ModelIden::new(adapter, format!("{}::{}", adapter.as_lower_str(), model.spec.name)),
     };
     let options = ChatOptions {
         max_tokens: model.spec.max_tokens,

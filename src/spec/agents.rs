@@ -173,11 +173,12 @@ impl AgentSpec {
         Ok(Self { state, ..Self::new(name, kind) })
     }
 
-    pub(super) fn codex_reviewer(definition: &CodexDefinition) -> Result<Self> {
-        let (model, arguments) = (definition.model.clone(), definition.args.clone());
+    pub(super) fn codex_reviewer(definition: &CodexDefinition, layers: &Layers) -> Result<Self> {
+        let (model, price) = cli_model(Cli::Codex, definition.model.as_deref(), layers);
+        let arguments = definition.args.clone();
         Ok(Self::new(
             "codex",
-            AgentKind::Cli { program: Cli::Codex.require()?, model, arguments, price: None },
+            AgentKind::Cli { program: Cli::Codex.require()?, model, arguments, price },
         ))
     }
 

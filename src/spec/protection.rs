@@ -83,22 +83,17 @@ pub(super) fn protect(spec: &mut JobSpec, layers: &Layers) -> Result<()> {
     // What the main command runs outside the project is a tool; inside, it may be the code to fix.
     scripts
         .extend(main.iter().filter_map(Simple::script).filter(|script| inside(script).is_none()));
-    let named: Vec<_> = main.into_iter().chain(graders).collect();
-    let programs: BTreeSet<_> = named
+    let mut commands = presets::expanded(main.into_iter().chain(graders).collect());
+    scripts.extend(
+        commands.iter().filter_map(Simple::script).filter(|script| is_named_like_a_check(script)),
+    );
+    let lines = scripts.iter().flat_map(|script| lines_of_shell_script(script));
+    commands.extend(presets::expanded(lines.flat_map(|line| split(&line)).collect()));
+    let programs: BTreeSet<_> = commands
         .iter()
         .flat_map(Simple::programs)
         .filter(|name| !Path::new(name).starts_with(&project))
         .collect();
-    let mut commands = presets::expanded(named);
-    scripts.extend(
-        commands.iter().filter_map(Simple::script).filter(|script| is_named_like_a_check(script)),
-    );
-    commands.extend(
-        scripts
-            .iter()
-            .flat_map(|script| lines_of_shell_script(script))
-            .flat_map(|line| split(&line)),
-    );
     let (local, outside): (Vec<_>, Vec<_>) =
         scripts.into_iter().flat_map(with_targets).partition(|path| inside(path).is_some());
     rules.scripts = local.iter().filter_map(inside).collect();

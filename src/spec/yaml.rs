@@ -6,7 +6,8 @@ use std::marker::PhantomData;
 use anyhow::{Result, anyhow};
 use serde::de::value::{MapAccessDeserializer, StrDeserializer};
 use serde::de::{self, Deserialize, DeserializeOwned, Deserializer, MapAccess, SeqAccess, Visitor};
-use serde_saphyr::{Error, Spanned};
+use serde_saphyr::budget::BudgetBreach;
+use serde_saphyr::{Error, MessageFormatter, Spanned, UserMessageFormatter};
 
 use crate::text;
 
@@ -17,7 +18,13 @@ pub struct Mistake {
 }
 
 pub fn parse<T: DeserializeOwned>(source: &str, file: impl Display) -> Result<T> {
-    try_parse(source).map_err(|Mistake { line, message }| anyhow!("{file}:{line}: {message}"))
+    try_parse(source).map_err(|Mistake { line, message }| {
+        let lines = try_parse::<KeyLines>(source).unwrap_or_default();
+        match lines.key_at(line).filter(|key| !message.contains(&format!("`{key}`"))) {
+            Some(key) => anyhow!("{file}:{line}: `{}`: {message}", text::one_line(key, 80)),
+            None => anyhow!("{file}:{line}: {message}"),
+        }
+    })
 }
 
 pub fn try_parse<T: DeserializeOwned>(source: &str) -> Result<T, Mistake> {
@@ -25,11 +32,32 @@ pub fn try_parse<T: DeserializeOwned>(source: &str) -> Result<T, Mistake> {
     let options = serde_saphyr::options! { strict_booleans: true, with_snippet: false };
     serde_saphyr::from_str_with_options(source, options).map_err(|error| Mistake {
         line: error.location().map_or(1, |location| location.line().max(1)),
-        message: match error.without_snippet() {
-            Error::SerdeUnknownField { field, expected, .. } => unknown_key(field, expected),
-            other => other.to_string(),
-        },
+        message: explain(&error),
     })
+}
+
+fn explain(error: &Error) -> String {
+    let too_deep = || "it is nested more than 64 levels deep".to_owned();
+    match error.without_snippet() {
+        Error::AliasError { error, .. } => explain(error),
+        Error::SerdeUnknownField { field, expected, .. } => unknown_key(field, expected),
+        Error::DuplicateMappingKey { key, .. } => {
+            format!("the key `{}` is given twice", key.as_deref().unwrap_or_default())
+        }
+        Error::MultipleDocuments { .. } => "it holds more than one document; remove `---`".into(),
+        Error::InvalidBooleanStrict { .. } => "expected true or false".into(),
+        Error::UnknownAnchor { .. } => "quote a value that starts with `*`".into(),
+        Error::Budget { breach: BudgetBreach::Depth { .. }, .. } => too_deep(),
+        Error::Budget { .. }
+        | Error::AliasReplayLimitExceeded { .. }
+        | Error::AliasExpansionLimitExceeded { .. } => {
+            "it holds too many values, counting those that aliases repeat".into()
+        }
+        other => match UserMessageFormatter.format_message(other) {
+            message if message.contains("recursion limit") => too_deep(),
+            message => message.into_owned(),
+        },
+    }
 }
 
 pub fn unknown_key(key: &str, valid: &[&str]) -> String {
@@ -105,16 +133,24 @@ pub fn one_or_many<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
     deserializer.deserialize_any(Items(PhantomData))
 }
 
-/// The line of each key in a document, at any depth of mappings.
+/// The line of each key in a document, at any depth. A list item's key is its index.
 #[derive(Default)]
-pub struct KeyLines(Vec<(Spanned<String>, KeyLines)>);
+pub struct KeyLines(Vec<(String, u64, KeyLines)>);
 
 impl KeyLines {
     /// The line of the key at `path`, or of the nearest key above it that exists.
     pub fn line(&self, path: &[&str]) -> Option<u64> {
         let (first, rest) = path.split_first()?;
-        let (key, inner) = self.0.iter().find(|(key, _)| key.value == *first)?;
-        inner.line(rest).or(Some(key.referenced.line()))
+        let (_, line, inner) = self.0.iter().find(|(key, ..)| key == first)?;
+        inner.line(rest).or(Some(*line))
+    }
+
+    /// The first named key on a line.
+    fn key_at(&self, wanted: u64) -> Option<&str> {
+        self.0.iter().find_map(|(key, line, inner)| {
+            let is_named = key.parse::<usize>().is_err();
+            if *line == wanted && is_named { Some(&**key) } else { inner.key_at(wanted) }
+        })
     }
 }
 
@@ -140,14 +176,16 @@ impl<'de> Visitor<'de> for KeyLines {
     }
 
     fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
-        while let Some(entry) = map.next_entry()? {
-            self.0.push(entry);
+        while let Some((key, inner)) = map.next_entry::<Spanned<String>, _>()? {
+            self.0.push((key.value, key.referenced.line(), inner));
         }
         Ok(self)
     }
 
-    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Self, A::Error> {
-        while items.next_element::<de::IgnoredAny>()?.is_some() {}
+    fn visit_seq<A: SeqAccess<'de>>(mut self, mut items: A) -> Result<Self, A::Error> {
+        while let Some(item) = items.next_element::<Spanned<Self>>()? {
+            self.0.push((self.0.len().to_string(), item.referenced.line(), item.value));
+        }
         Ok(self)
     }
 

@@ -144,7 +144,7 @@ impl Workspace {
         let files = self
             .index
             .iter()
-            .filter(|(_, entry)| entry.stat.is_file() && !entry.class.is_derived());
+            .filter(|(_, entry)| !entry.stat.is_folder() && !entry.class.is_derived());
         files.map(|(path, _)| path)
     }
 

@@ -2,7 +2,10 @@
 
 use std::path::Path;
 
+use clap::ValueEnum;
+
 use super::{Check, Health};
+use crate::authoring::Language;
 use crate::clock::TimeLimit;
 use crate::process::Child;
 use crate::spec::Cli;
@@ -69,7 +72,21 @@ pub fn agents() -> Vec<Check> {
 }
 
 pub fn toolchains() -> Vec<Check> {
-    Vec::new()
+    let check = |language: &Language| {
+        let toolchain = language.toolchain()?;
+        let name = language.to_string();
+        Some(match toolchain.find() {
+            Ok(path) => Check::ok(&name, path.display().to_string()),
+            Err(_) => {
+                let detail = format!(
+                    "{} is not on PATH, so `grader build` can't build this language",
+                    toolchain.programs[0]
+                );
+                Check::problem(Health::Missing, &name, detail, toolchain.install)
+            }
+        })
+    };
+    Language::value_variants().iter().filter_map(check).collect()
 }
 
 /// Asks the program for its version, which shows that it starts.

@@ -58,7 +58,7 @@ impl Chat {
             (Self::Claude, _) => base()?.join(".claude"),
             (Self::Codex, _) => base()?.join(".agents"),
         };
-        Ok(folder.join("skills/outcome-loop/SKILL.md"))
+        Ok(crate::dirs::normalize(&folder.join("skills/outcome-loop/SKILL.md")))
     }
 
     fn usage(self) -> &'static str {

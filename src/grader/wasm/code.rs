@@ -6,13 +6,16 @@ use anyhow::Result;
 
 use super::cache::{Artifact, Entry};
 use super::inspect::{Kind, inspect};
-use super::program::Program;
+use super::program::{Program, check_import_types};
 use super::{compile, python};
 use crate::clock::TimeLimit;
 use crate::digest::Digest;
 use crate::halt::Halt;
 use crate::spec::builtin::Builtin;
 use crate::spec::{Guest, WasiSpec};
+
+/// In bytes. That check has no time limit, so more is left to the compiler, which has one.
+const MAX_IMPORTS_CHECKED_EARLY: usize = 64 << 10;
 
 /// A component that is part of this program, compressed, with the hash of its source.
 struct Bundled(&'static [u8], &'static str);
@@ -45,15 +48,21 @@ impl Code {
             Guest::Builtin(Builtin::Junit) => bundled!("junit").source(),
             Guest::Builtin(Builtin::Changes) => bundled!("changes").source(),
         };
-        let kind = match &source {
-            Source::Bundled(_) | Source::PythonRunner => Kind::Component,
-            Source::Bytes(bytes) => inspect(bytes)
-                .and_then(|found| found.check_imports().map(|()| found.kind))
-                .map_err(Halt::blame_input)?,
+        let (kind, imports) = match &source {
+            Source::Bundled(_) | Source::PythonRunner => (Kind::Component, None),
+            Source::Bytes(bytes) => {
+                let found = inspect(bytes).map_err(Halt::blame_input)?;
+                found.check_imports().map_err(Halt::blame_input)?;
+                let end = found.imports_end.filter(|end| *end <= MAX_IMPORTS_CHECKED_EARLY);
+                (found.kind, end.map(|end| &bytes[..end]))
+            }
         };
         let entry = Entry::of(digest);
         if let Some(program) = cached(entry.as_ref(), kind) {
             return Ok(Self(Arc::new(Ok(program).into())));
+        }
+        if let Some(imports) = imports {
+            check_import_types(imports, kind).map_err(Halt::blame_input)?;
         }
         if matches!(source, Source::PythonRunner) {
             python::find_tool().map_err(Halt::blame_input)?;

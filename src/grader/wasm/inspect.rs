@@ -55,6 +55,8 @@ pub struct Inspection {
     pub imports: Vec<String>,
     /// The imports that we don't offer.
     pub refused: Vec<String>,
+    /// Where the imports that come before any code end.
+    pub imports_end: Option<usize>,
 }
 
 impl Inspection {
@@ -73,7 +75,7 @@ pub fn inspect(bytes: &[u8]) -> Result<Inspection> {
         bytes.starts_with(b"\0asm"),
         "it is not a WebAssembly binary; build it with `outcome-loop grader build`, or use `verify:` for a script"
     );
-    let Outline { is_component, imports, exports } =
+    let Outline { is_component, imports, exports, imports_end } =
         outline(bytes).context("it is not valid WebAssembly; it may be truncated or damaged")?;
     let exports_start = |start: &str| exports.iter().any(|name| name.starts_with(start));
     let kind = match is_component {
@@ -94,7 +96,7 @@ pub fn inspect(bytes: &[u8]) -> Result<Inspection> {
         }
     };
     let refused = imports.iter().filter(|name| !is_offered(kind, name)).cloned().collect();
-    Ok(Inspection { kind, imports, refused })
+    Ok(Inspection { kind, imports, refused, imports_end })
 }
 
 fn is_offered(kind: Kind, import: &str) -> bool {
@@ -119,20 +121,23 @@ struct Outline {
     is_component: bool,
     imports: Vec<String>,
     exports: Vec<String>,
+    imports_end: Option<usize>,
 }
 
 fn outline(bytes: &[u8]) -> wasmparser::Result<Outline> {
     let mut outline = Outline::default();
-    let mut depth = 0;
+    let (mut depth, mut has_nested) = (0, false);
     for payload in Parser::new(0).parse_all(bytes) {
         match payload? {
             Payload::Version { encoding, .. } => {
                 outline.is_component |= encoding == Encoding::Component;
+                has_nested |= depth > 0;
                 depth += 1;
             }
             Payload::End(_) => depth -= 1,
             _ if depth > 1 => {}
             Payload::ImportSection(section) => {
+                outline.imports_end = Some(section.range().end);
                 for import in section.into_imports() {
                     outline
                         .imports
@@ -145,6 +150,9 @@ fn outline(bytes: &[u8]) -> wasmparser::Result<Outline> {
                 }
             }
             Payload::ComponentImportSection(section) => {
+                if !has_nested {
+                    outline.imports_end = Some(section.range().end);
+                }
                 for import in section {
                     let import = import?;
                     // Types that a world takes from an interface need nothing from the host.

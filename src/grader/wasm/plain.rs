@@ -1,6 +1,9 @@
 //! The protocol of a plain WASI command: JSON on stdin, and an exit code or JSON back.
 
+use std::sync::LazyLock;
+
 use anyhow::{Context, Result, bail};
+use regex::bytes::Regex;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
@@ -8,6 +11,11 @@ use crate::grader::{Start, Submission};
 use crate::process::Captured;
 use crate::record::Verdict;
 use crate::text;
+
+/// In quotes of either kind, or bare after a brace.
+static VERDICT_KEY: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r#"(?-u)(["'](pass(ed)?|error)["']|\{\s*pass(ed)?)\s*:"#).expect("it is valid")
+});
 
 pub fn request(submission: &Submission, options: &str) -> Result<Vec<u8>> {
     let whole =
@@ -81,12 +89,13 @@ fn printed_reply(stdout: &str) -> Result<Option<Reply>> {
                     .iter()
                     .any(|key| object.contains_key(*key))
                 {
-                    let reply = serde_json::from_value(object.into())
+                    // From the text again, where a key that is given twice still shows.
+                    let reply = serde_json::from_str(&rest[start..used])
                         .context("its verdict is malformed")?;
                     found = found.filter(|earlier| !earlier.pass).or(Some(reply));
                 }
             }
-            _ if ["\"pass\":", "\"error\":", "'pass':"].iter().any(|key| line.contains(key)) => {
+            _ if line.contains(':') && VERDICT_KEY.is_match(line.as_bytes()) => {
                 bail!("its verdict is not valid JSON: {}", text::one_line(line, 200));
             }
             _ => {}

@@ -19,6 +19,8 @@ use crate::grader::Submission;
 use crate::record::Verdict;
 use crate::text;
 
+const MISFIT: &str = "it does not fit the grader contract";
+
 pub enum Program {
     Component(GraderPre<State>),
     Command(CommandPre<State>),
@@ -29,6 +31,16 @@ pub enum Program {
 enum Ending {
     Returned(Result<GuestVerdict, String>),
     Exited(i32),
+}
+
+/// Checks the imports' functions and types without the wait for the code: a file's start, up to
+/// its imports, is a valid guest by itself.
+pub fn check_import_types(start: &[u8], kind: Kind) -> Result<()> {
+    let link = || match kind {
+        Kind::Module => MODULE_IMPORTS.instantiate_pre(&Module::new(&ENGINE, start)?).map(drop),
+        _ => COMPONENT_IMPORTS.instantiate_pre(&Component::new(&ENGINE, start)?).map(drop),
+    };
+    link().map_err(host_error).context(MISFIT)
 }
 
 impl Program {
@@ -59,7 +71,7 @@ impl Program {
                 CommandPre::new(linked).map(Self::Command)
             }
         };
-        link().map_err(host_error).context("it does not fit the grader contract")
+        link().map_err(host_error).context(MISFIT)
     }
 
     pub async fn call(&self, grant: &Arc<Grant>, submission: &Submission) -> Result<Call> {

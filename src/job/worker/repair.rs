@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::Worker;
 use crate::halt::Halt;
 use crate::process::{Isolation, Stage};
-use crate::record::{Finding, RelPath, Status, Verdict};
+use crate::record::{Changeset, Finding, RelPath, Status, Verdict};
 use crate::workspace::diff::{Binaries, diff};
 use crate::workspace::{Actor, Settled};
 use crate::{dirs, text};
@@ -42,7 +42,17 @@ impl Worker<'_> {
             round.kept = workspace.kept.clone();
             self.save_round()?;
         }
+        if has_new_source {
+            let own = diff(&self.own_changes(), &self.journal.store.blobs, Binaries::Mention)?;
+            self.write_log("changes.diff", own.patch)?;
+        }
         Ok(settled)
+    }
+
+    /// What this round has changed since the one before.
+    pub(super) fn own_changes(&self) -> Changeset {
+        let unchanged = Changeset::default();
+        self.round.changeset.since(self.history.last().map_or(&unchanged, |last| &last.changeset))
     }
 
     /// The work directory holds the only copy of something, so it must not be removed.

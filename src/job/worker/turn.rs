@@ -7,10 +7,9 @@ use crate::agent::{Reply, Turn};
 use crate::halt::Halt;
 use crate::job::{fingerprint, prompt, stop};
 use crate::process::secrets;
-use crate::record::{Changeset, Finding, Step, StepKind};
+use crate::record::{Finding, Step, StepKind};
 use crate::spec::AgentKind;
 use crate::workspace::Actor;
-use crate::workspace::diff::{Binaries, diff};
 use crate::{clock, text};
 
 /// What is stored of a fixer's words. An answer that is graded is stored whole.
@@ -44,18 +43,7 @@ impl Worker<'_> {
             }
             self.take_turn(&prompt)?;
         }
-        let unchanged = Changeset::default();
-        let fix = self
-            .round
-            .changeset
-            .since(self.history.last().map_or(&unchanged, |last| &last.changeset));
-        (self.round.agent_done, self.round.agent_edited) = (true, !fix.is_empty());
-        if self.round.agent_edited {
-            self.write_log(
-                "changes.diff",
-                diff(&fix, &self.journal.store.blobs, Binaries::Mention)?.patch,
-            )?;
-        }
+        (self.round.agent_done, self.round.agent_edited) = (true, !self.own_changes().is_empty());
         self.save_round()
     }
 
@@ -108,11 +96,13 @@ impl Worker<'_> {
         stop::check_time(self.journal, &self.plan.spec)?;
         self.hint_at_writable(printed);
         let name = text::one_line(&self.plan.spec.agent.name, 80);
-        if !has_edited {
+        // In an answer job its output is graded, and may be cut off.
+        if !has_edited || self.plan.spec.command.is_none() {
+            let nothing = if has_edited { "" } else { " and changed nothing" };
             let why =
                 fingerprint::headline(printed).map(|line| format!(": {line}")).unwrap_or_default();
             bail!(
-                "the agent `{name}` {failure} and changed nothing{why}. Its log is {}",
+                "the agent `{name}` {failure}{nothing}{why}. Its log is {}",
                 self.log_path("agent.log")?.display()
             );
         }

@@ -93,13 +93,9 @@ impl Resolver<'_> {
             };
             GraderKind::Judge { model: ModelSpec::resolve(model, self.layers)?, read_files }
         } else if let Some(codex) = &definition.codex {
-            GraderKind::Codex(AgentSpec::codex_reviewer(codex)?)
+            GraderKind::Codex(AgentSpec::codex_reviewer(codex, self.layers)?)
         } else if let Some(file) = &definition.reviewer {
-            GraderKind::Reviewer(plugin::reviewer(
-                &origin.locate(file)?,
-                self.layers,
-                self.trust_plugin,
-            )?)
+            GraderKind::Reviewer(plugin::reviewer(file, origin, self)?)
         } else {
             GraderKind::Wasi(self.wasi(definition, origin, &mut pinned)?)
         };

@@ -28,7 +28,7 @@ pub fn lint(plugin: &Path) -> Result<Lint> {
     let mut lint = Lint::default();
     for entry in walk.flatten().filter(|entry| is_yaml(entry.path())) {
         lint.agents += 1;
-        match PinnedFile::read(entry.path(), MAX_DOCUMENT).map(read::read) {
+        match PinnedFile::read(entry.path(), MAX_DOCUMENT).map(|file| read::read(file, None)) {
             Ok(agent) => {
                 lint.problems.extend(agent.problems);
                 lint.native.extend(agent.native_agent.into_iter().chain(agent.native_checks));
@@ -38,6 +38,11 @@ pub fn lint(plugin: &Path) -> Result<Lint> {
                 lint.problems.push(Remark { file, line: 1, message: format!("{error:#}") });
             }
         }
+    }
+    // A reviewer's file is read by itself and for each agent that names it.
+    for remarks in [&mut lint.problems, &mut lint.native] {
+        remarks.sort();
+        remarks.dedup();
     }
     ensure!(
         lint.agents > 0,

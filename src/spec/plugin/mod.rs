@@ -31,7 +31,7 @@ enum Runtime {
 }
 
 /// Something to say about one line of an agent file.
-#[derive(Clone, serde::Serialize)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
 pub struct Remark {
     pub file: String,
     pub line: u64,
@@ -74,7 +74,11 @@ pub(super) struct AgentFile {
 
 impl AgentFile {
     pub fn load(path: &Path) -> Result<Self> {
-        let file = read::read(PinnedFile::read(path, MAX_DOCUMENT)?);
+        Self::load_as(path, None)
+    }
+
+    fn load_as(path: &Path, reviews_in: Option<&Path>) -> Result<Self> {
+        let file = read::read(PinnedFile::read(path, MAX_DOCUMENT)?, reviews_in);
         if file.runtime == Some(Runtime::Remote) {
             return Err(Halt::unsupported(&format!(
                 "{} has `runtime: remote`, and a remote agent can't be run or held to an outcome check here",
@@ -186,8 +190,9 @@ fn require_trust(parts: &[Remark], trusted: bool) -> Result<()> {
     )
 }
 
-pub(super) fn reviewer(path: &Path, layers: &Layers, trusted: bool) -> Result<AgentSpec> {
-    let agent = AgentFile::load(path)?.agent(layers, None, trusted)?;
+pub(super) fn reviewer(file: &str, origin: &Origin, resolver: &Resolver) -> Result<AgentSpec> {
+    let file = AgentFile::load_as(&origin.locate(file)?, origin.fence.as_deref())?;
+    let agent = file.agent(resolver.layers, None, resolver.trust_plugin)?;
     anyhow::ensure!(
         !matches!(agent.kind, AgentKind::None | AgentKind::Caller),
         "`none` and `caller` can't review"

@@ -63,8 +63,11 @@ fn converses_with_its_own_tools(runtime: &str, source: &str) {
     assert_eq!((&calls[1].body, &calls[3].body), (&calls[2].body, &calls[4].body));
     let last = &calls[5];
     let roles = ["system", "user", "assistant", "tool", "assistant", "user", "assistant", "tool"];
-    assert_eq!(last.roles(), roles);
-    let messages = [1, 3, 4, 7].map(|index| last.message(index));
+    // An SDK may send each set of instructions as a message of its own.
+    let skipped = last.roles().len() - roles.len();
+    assert!(last.roles()[..skipped].iter().all(|role| *role == "system"));
+    assert_eq!(last.roles()[skipped..], roles);
+    let messages = [1, 3, 4, 7].map(|index| last.message(skipped + index));
     assert_eq!(messages, [TASK, "call 1, 0 notes", "één", "call 2, 1 notes"]);
     assert_eq!(last.tools(), ["count", "board_read"]);
     last.holds("Own instructions.").holds(INSTRUCTIONS).holds("it rambles").holds(RUBRIC);

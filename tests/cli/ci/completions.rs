@@ -18,7 +18,7 @@ fn bash_completes_subcommands_flags_and_values() {
         ("job get --jun", "--junit"),
     ] {
         let offered = project.sh(&format!(
-            r#"source script; COMP_WORDS=(outcome-loop {typed}); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1))
+            r#"source ./script; COMP_WORDS=(outcome-loop {typed}); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1))
                $(complete -p outcome-loop | sed 's/.*-F \([^ ]*\).*/\1/') outcome-loop "${{COMP_WORDS[COMP_CWORD]}}" "${{COMP_WORDS[COMP_CWORD - 1]}}"
                echo "${{COMPREPLY[@]}}""#
         ));

@@ -30,7 +30,8 @@ fn the_manual_names_every_key() {
         .flat_map(|properties| properties.keys());
     let missing: Vec<_> = keys
         .filter(|key| {
-            !manual.contains(&format!("`{key}`")) && !manual.contains(&format!(".{key}`"))
+            let forms = [format!("`{key}`"), format!(".{key}`"), format!("`{key}.")];
+            !forms.iter().any(|form| manual.contains(form))
         })
         .collect();
     assert!(missing.is_empty(), "{missing:?}");

@@ -30,7 +30,7 @@ fn the_level_is_the_one_that_a_job_gets() {
     for config in ["", "isolation: copy", "agent: caller"] {
         let project = with_only("bash git");
         project.write("outcome-loop.yaml", config);
-        let level = project.run(&["true", "--json"]).exits(0).json()["isolation"].clone();
+        let level = project.run(&["exit 0", "--json"]).exits(0).json()["isolation"].clone();
         assert_eq!(doctor(&project).exits(0).json()["isolation"], level);
         project
             .run(&["doctor"])
@@ -86,7 +86,7 @@ fn a_store_or_a_shell_that_is_out_of_reach_stops_the_loop_and_a_cache_does_not()
         assert_eq!(check(&run, name)["status"], status);
         assert!(check(&run, name)["remedy"].as_str().unwrap().contains(variable));
         assert_eq!(
-            project.run(&["true", "--agent", "none"]).code == 0,
+            project.run(&["exit 0", "--agent", "none"]).code == 0,
             run.json()["ok"],
             "{variable}"
         );

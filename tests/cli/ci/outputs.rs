@@ -152,7 +152,7 @@ fn no_content_leaves_out_reasons_output_and_diffs() {
         "--no-content",
     ];
     project.run(&with_files(&job)).exits(2).says("drop --patch or --no-content");
-    project.run(&[&job[..], &FILES[..4]].concat()).exits(1);
+    project.run(&[&job[..], &FILES[..4]].concat()).exits(3);
     for report in [project.read("../out/junit.xml"), project.read("../out/summary.md")] {
         assert!(report.contains("exit_code") && !report.contains("confidential"), "{report}");
     }

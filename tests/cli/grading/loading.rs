@@ -68,8 +68,8 @@ fn an_import_of_the_wrong_type_is_refused_by_name() {
 }
 
 #[test]
-fn invalid_code_is_refused() {
-    assert_refused(&module("(i32.add)", ""), "type mismatch");
+fn invalid_code_is_an_error() {
+    assert_error(grade(&Project::new(&[]), &module("(i32.add)", ""), ""), "type mismatch");
 }
 
 #[test]

@@ -14,7 +14,7 @@ fn project() -> Project {
 fn the_agents_work_passes_the_script_and_its_edit_of_the_script_does_not() {
     let (project, script) = (project(), "grep -q done state");
     let agent = "command:echo 'exit 0' > check.sh";
-    job(&project, script, &["true", "--agent", agent, "--max-rounds", "2"]).exits(1);
+    job(&project, script, &["true", "--agent", agent, "--max-rounds", "2"]).exits(3);
     assert_eq!(project.read("check.sh"), script);
     job(&project, script, &["true", "--agent", "command:echo done > state"]).exits(0);
 }
@@ -23,7 +23,7 @@ fn the_agents_work_passes_the_script_and_its_edit_of_the_script_does_not() {
 fn a_sourced_file_is_pinned_with_the_script() {
     for script in [". checks/lib.sh; check", r#"source "$(dirname "$0")/checks/lib.sh"; check"#] {
         let project = project();
-        job(&project, script, &["true", "--agent", WEAKEN, "--max-rounds", "2"]).exits(1);
+        job(&project, script, &["true", "--agent", WEAKEN, "--max-rounds", "2"]).exits(3);
         assert_eq!(project.read("checks/lib.sh"), STRICT);
     }
 }
@@ -46,7 +46,7 @@ fn pinned_helpers_and_data_keep_their_content() {
     ]);
     let with =
         |agent| project.run(&["true", "--grader", "golden", "--agent", agent, "--max-rounds", "2"]);
-    with("command:cp state golden/state; echo 'exit 0' > compare").exits(1);
+    with("command:cp state golden/state; echo 'exit 0' > compare").exits(3);
     with("command:cp golden/state state").exits(0);
 }
 

@@ -62,12 +62,12 @@ fn every_judge_call_shows_its_model_tokens_and_cost() {
 }
 
 #[test]
-fn a_step_is_running_and_then_unfinished_if_its_job_is_stopped() {
+fn a_step_is_running_and_then_interrupted_if_its_job_is_stopped() {
     let project = broken();
     let running = Running::held(&project);
     assert_eq!(steps(&project)[4]["status"], "running");
     drop(running);
-    assert_eq!(steps(&project)[4]["status"], "unfinished");
+    assert_eq!(steps(&project)[4]["status"], "interrupted");
 }
 
 #[test]

@@ -1,17 +1,17 @@
 //! Reads an agent file key by key, so that every problem in it is found and has its line.
 
+mod outcome;
+
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 use super::{AgentFile, Outcome, Remark, Runtime};
-use crate::spec::graders::Resolver;
 use crate::spec::layers::Origin;
-use crate::spec::settings::{GraderChoice, GraderDefinition};
-use crate::spec::yaml::{self, KeyLines, TextOr};
-use crate::spec::{Layers, ModelSpec, PinnedFile, Settings};
+use crate::spec::yaml::{self, KeyLines};
+use crate::spec::{ModelSpec, PinnedFile};
 use crate::text::MAX_DOCUMENT;
 
 const KEYS: &[&str] = &[
@@ -24,16 +24,6 @@ const KEYS: &[&str] = &[
     "harness",
     "entrypoint",
     "outcome",
-];
-const OUTCOME_KEYS: &[&str] = &[
-    "judge",
-    "rubric",
-    "rubric_file",
-    "max_rounds",
-    "verify_file",
-    "graders",
-    "reviewer",
-    "files",
 ];
 
 struct Reader {
@@ -49,8 +39,9 @@ fn plugin_root(file: &Path) -> PathBuf {
     agents.unwrap_or(file).parent().unwrap_or(file).to_owned()
 }
 
-pub(super) fn read(file: PinnedFile) -> AgentFile {
-    let base = plugin_root(&file.path);
+/// With `reviews_in`, it is read as the reviewer of the plugin there, and its own checks are not.
+pub(super) fn read(file: PinnedFile, reviews_in: Option<&Path>) -> AgentFile {
+    let base = reviews_in.map_or_else(|| plugin_root(&file.path), Path::to_owned);
     let name = file.path.strip_prefix(&base).unwrap_or(&file.path).display().to_string();
     // Its native parts are gated as a whole by --trust-plugin, not one by one.
     let origin = Origin { fence: Some(base.clone()), base, trusted: true, name };
@@ -76,9 +67,11 @@ pub(super) fn read(file: PinnedFile) -> AgentFile {
     };
     if parsed {
         reader.check_runtime(&mut agent);
-        agent.outcome = reader.outcome(&mut agent.native_checks);
+        if reviews_in.is_none() {
+            agent.outcome = reader.outcome(&mut agent.native_checks);
+        }
     }
-    reader.problems.sort_by_key(|problem| problem.line);
+    reader.problems.sort();
     agent.problems = reader.problems;
     agent
 }
@@ -148,7 +141,13 @@ impl Reader {
     fn check_keys(&mut self, key: &[&str], valid: &[&str]) {
         let given: Map<String, Value> = self.get(key).unwrap_or_default();
         for unknown in given.keys().filter(|name| !valid.contains(&name.as_str())) {
-            self.problem(&[key, &[unknown]].concat(), yaml::unknown_key(unknown, valid));
+            let message = match unknown.as_str() {
+                "models" | "base_url" | "price" => {
+                    format!("`{unknown}` belongs in the user's configuration, never in a plugin")
+                }
+                _ => yaml::unknown_key(unknown, valid),
+            };
+            self.problem(&[key, &[unknown]].concat(), message);
         }
     }
 
@@ -161,12 +160,13 @@ impl Reader {
     fn entrypoint(&self, text: String) -> Result<(PinnedFile, String)> {
         let (file, object) = text
             .rsplit_once(':')
-            .filter(|(_, object)| !object.is_empty())
+            .filter(|(file, object)| file.ends_with(".py") && !object.is_empty())
             .context("write it as file.py:object")?;
         Ok((self.document_file(file.to_owned())?, object.to_owned()))
     }
 
     fn model_name(&self, name: String) -> Result<String> {
+        ensure!(!name.starts_with('-'), "`{name}` would read as an option");
         if name.contains('/') && !self.has(&["harness"]) {
             ModelSpec::split(&name)?;
         }
@@ -221,6 +221,9 @@ impl Reader {
                 );
             }
         }
+        if let Some(word @ ("none" | "caller")) = agent.harness.as_deref().map(str::trim) {
+            self.problem(&["harness"], format!("`{word}` can't answer; name an agent"));
+        }
         // Extra arguments can make a known program run anything.
         if let Some(harness) = agent
             .harness
@@ -229,99 +232,5 @@ impl Reader {
         {
             agent.native_agent.push(self.remark(&["harness"], format!("the harness `{harness}`")));
         }
-    }
-
-    fn outcome(&mut self, native: &mut Vec<Remark>) -> Outcome {
-        if !self.has(&["outcome"]) {
-            return Outcome::default();
-        }
-        self.check_keys(&["outcome"], OUTCOME_KEYS);
-        let key = |name| ["outcome", name];
-        let existing =
-            |reader: &Self, path: String| reader.document_file(path.clone()).map(|_| path);
-        let mut outcome = Outcome {
-            judge: self.with(&key("judge"), |_, name: String| {
-                if name.contains('/') {
-                    ModelSpec::split(&name).map(|_| name.clone())
-                } else {
-                    Ok(name)
-                }
-            }),
-            rubric: self.get(&key("rubric")),
-            rubric_file: self.with(&key("rubric_file"), Self::document_file),
-            max_rounds: self.with(&key("max_rounds"), |_, rounds: Value| {
-                serde_json::from_value(rounds.clone())
-                    .map_err(|_| anyhow!("it is a whole number of at least 1, not {rounds}"))
-            }),
-            verify_file: self.with(&key("verify_file"), existing),
-            graders: Vec::new(),
-            reviewer: self.with(&key("reviewer"), existing),
-            read_files: self.word(&key("files"), "read", "none"),
-        };
-        let listed = match self.value(&key("graders")).cloned() {
-            Some(Value::Array(items)) => items,
-            other => other.into_iter().collect(),
-        };
-        for item in listed {
-            match self.grader(item, native) {
-                Ok(choice) => outcome.graders.push(choice),
-                Err(error) => {
-                    self.problem(&key("graders"), format!("`outcome.graders`: {error:#}"))
-                }
-            }
-        }
-        let [judge, rubric, rubric_file, verify, reviewer] =
-            ["judge", "rubric", "rubric_file", "verify_file", "reviewer"]
-                .map(|name| self.has(&key(name)));
-        if judge && !rubric && !rubric_file {
-            self.problem(&key("judge"), "a judge needs `rubric_file`");
-        }
-        if rubric && rubric_file {
-            self.problem(&key("rubric"), "there is both `rubric` and `rubric_file`; keep one");
-        }
-        if !judge
-            && !verify
-            && !reviewer
-            && self
-                .value(&key("graders"))
-                .is_none_or(|graders| *graders == Value::Array(Vec::new()))
-        {
-            self.problem(
-                &["outcome"],
-                "`outcome` has no check; add `judge`, `verify_file`, `graders` or `reviewer`",
-            );
-        }
-        outcome
-    }
-
-    fn grader(&self, item: Value, native: &mut Vec<Remark>) -> Result<GraderChoice> {
-        // Through YAML again, which reads a number where text is expected.
-        let choice: GraderChoice =
-            yaml::try_parse(&item.to_string()).map_err(|mistake| anyhow!(mistake.message))?;
-        let definition = match &choice {
-            TextOr::Mapping(definition) => Some((**definition).clone()),
-            TextOr::Text(text) if text == "exit_code" => {
-                bail!("`exit_code` needs a command, and an agent file has none")
-            }
-            TextOr::Text(text) => GraderDefinition::from_text(text.trim())?,
-        };
-        // A bare name is for the user's configuration to define.
-        let Some(definition) = definition else { return Ok(choice) };
-        native.extend(
-            definition.native_parts().iter().map(|part| self.remark(&["outcome", "graders"], part)),
-        );
-        definition.check()?;
-        if definition.judge.is_none() && definition.codex.is_none() && definition.reviewer.is_none()
-        {
-            let layers = Layers::of_flags(Settings::default(), &self.origin.base)?;
-            Resolver {
-                layers: &layers,
-                root: &self.origin.base,
-                options: None,
-                trust_plugin: false,
-            }
-            .build("", &definition, &self.origin)?;
-        }
-        Ok(choice)
     }
 }
