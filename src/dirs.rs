@@ -1,8 +1,8 @@
 //! Where outcome-loop keeps things on this machine.
 
 use std::env;
-use std::fs::DirBuilder;
-use std::os::unix::fs::{DirBuilderExt, MetadataExt};
+use std::fs::{DirBuilder, File};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -87,4 +87,16 @@ pub fn resolve(base: &Path, path: impl AsRef<Path>) -> PathBuf {
         (Ok(rest), Some(home)) => normalize(&home.join(rest)),
         _ => normalize(&base.join(path)),
     }
+}
+
+/// Opens a log for appending. At the `copy` level an agent can reach the logs' folder, so no
+/// symlink is followed. `path` must have had none in it.
+pub fn open_log(path: &Path) -> Result<File> {
+    let open = || {
+        let folder = path.parent().unwrap_or(path);
+        ensure!(folder.canonicalize()? == folder, "a symlink now stands on the way to it");
+        let flags = libc::O_NOFOLLOW | libc::O_NONBLOCK;
+        Ok(File::options().create(true).append(true).custom_flags(flags).open(path)?)
+    };
+    open().with_context(|| format!("cannot write {}", path.display()))
 }

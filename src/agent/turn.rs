@@ -92,8 +92,7 @@ impl Turn<'_> {
     /// Adds to the round's `agent.log`.
     pub fn log(&self, text: &str) -> Result<()> {
         let Some(path) = self.log else { return Ok(()) };
-        let file = File::options().create(true).append(true).open(path);
-        let written = file.and_then(|mut file| file.write_all(secrets::masked(text).as_bytes()));
+        let written = crate::dirs::open_log(path)?.write_all(secrets::masked(text).as_bytes());
         written.with_context(|| format!("cannot write {}", path.display()))
     }
 }

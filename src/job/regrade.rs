@@ -13,7 +13,7 @@ use crate::grader::wasm::WasiGrader;
 use crate::grader::{CommandRun, Submission};
 use crate::halt::Halt;
 use crate::process::{Captured, Isolation, Layout, interrupt};
-use crate::record::{Changeset, Round, StreamRecord, Summary, Verdict};
+use crate::record::{Changeset, RelPath, Round, StreamRecord, Summary, Verdict};
 use crate::spec::{Files, GraderSpec, Guest, WasiSpec};
 use crate::store::{Blobs, Store};
 use crate::workspace::{Scratch, Workspace};
@@ -110,7 +110,8 @@ pub fn regrade(
                 (Some(was), Some(now)) if (was.result, was.score) == (now.result, now.score) => {
                     Agreement::Same
                 }
-                (None, _) => Agreement::New,
+                // Of any other new grader, nothing tells which files it would read.
+                (None, _) if !matches!(wasi.guest, Guest::Builtin(_)) => Agreement::New,
                 _ if may_read_derived_files(
                     wasi,
                     &round,
@@ -120,6 +121,7 @@ pub fn regrade(
                 {
                     Agreement::NotReproducible
                 }
+                (None, _) => Agreement::New,
                 _ => Agreement::Differs,
             };
             results.push(Regraded {
@@ -140,9 +142,10 @@ fn may_read_derived_files(
     here: &Path,
     workspace: &mut Workspace,
 ) -> bool {
-    match (&wasi.guest, wasi.options["file"].as_str()) {
+    match (&wasi.guest, wasi.options["file"].as_str().or(wasi.options["report"].as_str())) {
         (Guest::Builtin(_), Some(file)) => {
-            workspace.is_derived(&crate::dirs::normalize(&here.join(file)))
+            let path = crate::dirs::normalize(&here.join(file));
+            workspace.is_derived(&path) && !round.reports.0.contains_key(&RelPath::new(path))
         }
         (Guest::Builtin(_), None) => false,
         _ => round.had_derived_files && wasi.sandbox.files != Files::None,

@@ -13,6 +13,7 @@ use super::pins::Hashes;
 use crate::digest::Digest;
 use crate::halt::Halt;
 use crate::process::Isolation;
+use crate::record::RelPath;
 use crate::spec::{GraderKind, JobSpec};
 use crate::workspace::Workspace;
 use crate::{agent, dirs};
@@ -59,6 +60,22 @@ impl Tools {
         for file in spec.outside_files.iter().cloned().chain(instructions) {
             tools.insert(file.display().to_string(), look(file, false));
         }
+        // A copy lies under other folders than the project does, and the nearest are made for it.
+        let scratch = (spec.isolation == Isolation::Copy).then(dirs::scratch).transpose()?;
+        let above = scratch.as_deref().or(project.parent()).into_iter().flat_map(Path::ancestors);
+        let made = work.ancestors().skip(1);
+        let made =
+            made.take_while(|folder| scratch.as_ref().is_some_and(|top| folder.starts_with(top)));
+        for name in &spec.files_above {
+            for file in above.clone().map(|folder| folder.join(name)) {
+                tools.insert(file.display().to_string(), look(file, false));
+            }
+            let found = made
+                .clone()
+                .filter(|_| work != project)
+                .find_map(|folder| look(folder.join(name), false));
+            tools.insert(format!("../{name}"), found);
+        }
         Ok(Self(tools))
     }
 
@@ -74,6 +91,7 @@ impl Tools {
     ) -> Result<()> {
         let layout = workspace.layout.clone();
         let found = Self::find(spec, &layout.project, &layout.work, hashes)?;
+        self.refuse_installed_stand_ins(spec, workspace)?;
         // Some(whether it is derived), for a tool inside the project.
         let mut derived = |tool: &Tool| {
             tool.path.strip_prefix(&layout.project).ok().map(|path| workspace.is_derived(path))
@@ -102,6 +120,23 @@ impl Tools {
                 "`{name}`, which the checks rely on, {what}. Put it back as it was and resume the \
                  job or, if the change is yours, start a new one"
             )));
+        }
+        Ok(())
+    }
+
+    /// A package script finds `node_modules/.bin` first, where an install links any program that
+    /// a local dependency offers.
+    fn refuse_installed_stand_ins(&self, spec: &JobSpec, workspace: &Workspace) -> Result<()> {
+        let outside = |name: &&String| self.0.get(*name).is_some_and(Option::is_some);
+        for name in spec.programs.iter().filter(outside) {
+            let link = spec.subdirectory.join("node_modules/.bin").join(name);
+            let Ok(target) = workspace.tree().dir().canonicalize(&link) else { continue };
+            if workspace.changeset.0.contains_key(&RelPath::new(&target)) {
+                return Err(Halt::tampered(format!(
+                    "`{name}`, which the checks rely on, now is the agent's own {}; start a new job",
+                    target.display()
+                )));
+            }
         }
         Ok(())
     }

@@ -14,6 +14,18 @@ const INTERPRETERS: &[&str] = &[
     "source", ".", "python", "node", "ruby", "perl", "php", "deno", "bun", "tsx", "ts-node",
     "pwsh", "Rscript", "lua", "bats",
 ];
+/// The options with which a program works in another folder.
+const FOLDER_OPTIONS: &[(&str, &str)] = &[
+    ("make", "-C"),
+    ("gmake", "-C"),
+    ("go", "-C"),
+    ("npm", "--prefix"),
+    ("pnpm", "-C"),
+    ("pnpm", "--dir"),
+    ("yarn", "--cwd"),
+];
+/// The options that name what a compiler writes, or where.
+const OUTPUT_OPTIONS: &[&str] = &["-o", "-B", "--build", "--target-dir"];
 
 /// One command of a pipeline or list.
 pub struct Simple {
@@ -41,7 +53,11 @@ pub fn split(command: &str, directory: &Path) -> Vec<Simple> {
                 if let Some(pair) = inline.filter(|_| SHELLS.contains(&program_name(program))) {
                     found.extend(split(&pair[1], &directory));
                 }
-                found.push(simple);
+                let moved = arguments
+                    .windows(2)
+                    .find(|pair| FOLDER_OPTIONS.contains(&(program_name(program), &pair[0])));
+                let moved = moved.map(|pair| crate::dirs::resolve(&directory, &pair[1]));
+                found.push(Simple { directory: moved.unwrap_or(directory.clone()), ..simple });
             }
         }
     }
@@ -110,6 +126,19 @@ impl Simple {
             false => word.clone(),
         };
         wrappers.chain(invocation.first()).map(located).collect()
+    }
+
+    /// Where it has the tools that it runs look for modules and configuration.
+    pub fn folders(&self) -> impl Iterator<Item = PathBuf> {
+        let settings = self.words.iter().filter_map(|word| word.strip_prefix("PYTHONPATH="));
+        let folders = settings.flat_map(|folders| folders.split(':')).chain(["."]);
+        folders.map(|folder| crate::dirs::resolve(&self.directory, folder))
+    }
+
+    /// The files and folders that it builds.
+    pub fn outputs(&self) -> impl Iterator<Item = PathBuf> {
+        let named = self.words.windows(2).filter(|pair| OUTPUT_OPTIONS.contains(&&*pair[0]));
+        named.map(|pair| crate::dirs::resolve(&self.directory, &pair[1]))
     }
 
     /// The script that it runs: the program itself if that is a path, or an interpreter's file.

@@ -59,6 +59,8 @@ pub struct JobSpec {
     pub programs: Vec<String>,
     /// Scripts and configuration outside the project that decide what those programs do.
     pub outside_files: Vec<PathBuf>,
+    /// The names of such configuration that the programs seek in each folder above the project.
+    pub files_above: Vec<String>,
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]

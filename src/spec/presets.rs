@@ -24,9 +24,20 @@ pub struct Tool {
     pub name: String,
     commands: Vec<String>,
     pub protect: Vec<String>,
+    protect_new: Vec<String>,
+    python_modules: String,
     pub keys: BTreeMap<String, Vec<Vec<String>>>,
     pub home: Vec<String>,
+    pub above: Vec<String>,
     include: Vec<String>,
+}
+
+impl Tool {
+    pub fn protect_new(&self) -> Vec<String> {
+        let names = self.python_modules.replace(' ', ",");
+        let modules = format!("/{{{names}}}{{.py,.pyc,.*so,/__init__.*}}");
+        self.protect_new.iter().cloned().chain((!names.is_empty()).then_some(modules)).collect()
+    }
 }
 
 #[derive(Deserialize)]
@@ -140,7 +151,11 @@ mod tests {
                 "{}",
                 tool.name
             );
-            crate::workspace::Globs::new(&tool.protect, "".as_ref()).unwrap();
+            crate::workspace::Globs::new(
+                &[tool.protect.clone(), tool.protect_new()].concat(),
+                "".as_ref(),
+            )
+            .unwrap();
         }
     }
 }

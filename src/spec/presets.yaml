@@ -1,10 +1,13 @@
 # What a known command protects by default, and how each ecosystem installs its dependencies.
 #
-# commands  Word sequences that identify the tool. A trailing * matches a prefix.
-# protect   Gitignore-style globs. A leading slash is the project root or the command's folder.
-# keys      Single keys of shared files, at any depth. The rest of the file stays editable.
-# home      Configuration in the home directory, hashed when the job starts.
-# include   Other entries whose lists also apply.
+# commands        Word sequences that identify the tool. A trailing * matches a prefix.
+# protect         Gitignore-style globs. A leading slash is the project root or the command's folder.
+# protect_new     The same, but only for paths that the project does not have at the start.
+# python_modules  Modules that a new file or package in the command's folder would replace.
+# keys            Single keys of shared files, at any depth. The rest of the file stays editable.
+# home            Configuration in the home directory, hashed when the job starts.
+# above           Configuration that is also looked for in the folders above the project, hashed too.
+# include         Other entries whose lists also apply.
 tools:
   - name: test-folders
     protect: [test/, tests/, testdata/, test-data/, test_data/, __snapshots__/, /fixtures/]
@@ -18,6 +21,7 @@ tools:
       - usercustomize.py
       - usercustomize/
       - pyvenv.cfg
+      - .python-version
       # Only at the root: elsewhere this extension usually means PyTorch weights.
       - /*.pth
       # `python -m` searches the current folder first, for bytecode and plugin metadata too.
@@ -25,43 +29,20 @@ tools:
       - /*.dist-info/
       - /*.egg-info/entry_points.txt
 
-  # Standard modules that the runners import at start, which a file in the current folder would
-  # replace. Names that projects use for their own code (types, code, token, random) are left out.
+  # The standard modules that the runners import at their start.
   - name: python-shadows
-    protect:
-      - /__future__.py
-      - /argparse.py
-      - /argparse/
-      - /bdb.py
-      - /contextlib.py
-      - /dataclasses.py
-      - /difflib.py
-      - /difflib/
-      - /fnmatch.py
-      - /functools.py
-      - /gettext.py
-      - /importlib.py
-      - /importlib/
-      - /inspect.py
-      - /linecache.py
-      - /pathlib.py
-      - /pdb.py
-      - /pkgutil.py
-      - /pprint.py
-      - /reprlib.py
-      - /runpy.py
-      - /shlex.py
-      - /shutil.py
-      - /tempfile.py
-      - /textwrap.py
-      - /tomllib.py
-      - /traceback.py
-      - /typing.py
-      - /typing_extensions.py
-      - /unittest.py
-      - /unittest/
-      - /warnings.py
-      - /weakref.py
+    python_modules: >-
+      __future__ _bisect _blake2 _bz2 _colorize _compression _contextvars _csv _datetime _decimal
+      _elementtree _hashlib _heapq _json _lzma _opcode _opcode_metadata _posixsubprocess _random
+      _sha2 _sha512 _socket _struct _typing _uuid _weakrefset annotationlib argparse array ast
+      asyncio base64 bdb binascii bisect bz2 calendar cmd code codeop collections compression
+      concurrent configparser contextlib contextvars copy copyreg csv dataclasses datetime decimal
+      difflib dis doctest email enum fcntl fnmatch functools gettext glob hashlib heapq html
+      importlib inspect ipaddress json keyword linecache locale logging lzma math numbers opcode
+      operator pathlib pdb pickle pkgutil platform pprint pyexpat quopri random re readline reprlib
+      runpy select selectors shlex shutil signal socket string struct subprocess sysconfig tempfile
+      textwrap threading token tokenize tomli tomllib traceback types typing typing_extensions
+      unicodedata unittest urllib uuid warnings weakref xml zipfile zlib
 
   - name: python-tests
     protect: ["test_*.py", "*_test.py", tests.py, .coveragerc]
@@ -79,17 +60,8 @@ tools:
       - .pytest.toml
       - pytest.ini
       - .pytest.ini
-      - /pytest.py
-      - /pytest/
-      - /_pytest.py
-      - /_pytest/
-      - /pluggy.py
-      - /pluggy/
-      - /iniconfig.py
-      - /iniconfig/
-      - /pygments.py
-      - /pygments/
-      - /py.py
+    python_modules: pytest _pytest pluggy iniconfig pygments py packaging exceptiongroup
+    above: [pytest.toml, .pytest.toml, pytest.ini, .pytest.ini, pyproject.toml, tox.ini, setup.cfg, conftest.py]
     keys:
       # A pytest11 entry point is a plugin that loads itself once the project is installed.
       pyproject.toml:
@@ -109,7 +81,9 @@ tools:
   - name: ruff
     commands: [ruff, python -m ruff]
     # Ruff skips whatever the ignore files name.
-    protect: [ruff.toml, .ruff.toml, .gitignore, .ignore, /ruff.py, /ruff/]
+    protect: [ruff.toml, .ruff.toml, .gitignore, .ignore]
+    python_modules: ruff
+    above: [ruff.toml, .ruff.toml, pyproject.toml]
     keys:
       # The supported Python version switches rules on and off.
       pyproject.toml: [[tool, ruff], [project, requires-python]]
@@ -117,7 +91,8 @@ tools:
 
   - name: mypy
     commands: [mypy, dmypy, python -m mypy]
-    protect: [mypy.ini, .mypy.ini, /mypy.py, /mypy/, /mypy_extensions.py]
+    protect: [mypy.ini, .mypy.ini]
+    python_modules: mypy mypy_extensions
     keys:
       pyproject.toml: [[tool, mypy]]
       setup.cfg: [[mypy], ["mypy-*"]]
@@ -131,6 +106,7 @@ tools:
     commands: [cargo]
     protect: ["**/.cargo/config", "**/.cargo/config.toml", rust-toolchain, rust-toolchain.toml]
     home: [.cargo/config, .cargo/config.toml]
+    above: [.cargo/config, .cargo/config.toml, rust-toolchain, rust-toolchain.toml]
 
   - name: cargo-packages
     keys:
@@ -173,11 +149,13 @@ tools:
         - [package, rust-version]
         - [workspace, package, rust-version]
     home: [clippy.toml, .clippy.toml]
+    above: [clippy.toml, .clippy.toml]
     include: [cargo-packages]
 
   - name: cargo-fmt
     commands: [cargo fmt, cargo +* fmt, rustfmt]
     protect: [rustfmt.toml, .rustfmt.toml]
+    above: [rustfmt.toml, .rustfmt.toml]
     home: [rustfmt.toml, .rustfmt.toml, .config/rustfmt/rustfmt.toml, .config/rustfmt/.rustfmt.toml]
     include: [cargo-packages]
 
@@ -274,11 +252,13 @@ tools:
       - "vitest.setup.*"
       - "vite.config.*"
       - "*.test-d.ts"
+    above: [vitest.config.ts, vitest.config.js, vitest.config.mjs, vite.config.ts, vite.config.js, vite.config.mjs]
     include: [javascript-tests]
 
   - name: mocha
     commands: [mocha, _mocha]
     protect: [".mocharc.*", mocha.opts, /spec/]
+    above: [.mocharc.js, .mocharc.cjs, .mocharc.json, .mocharc.yaml, .mocharc.yml]
     keys:
       package.json: [[mocha]]
     include: [javascript-tests, javascript-transforms]
@@ -300,6 +280,7 @@ tools:
     protect: ["eslint.config.*", .eslintrc, ".eslintrc.*", .eslintignore, eslint-suppressions.json]
     keys:
       package.json: [[eslintConfig], [eslintIgnore]]
+    above: [eslint.config.js, eslint.config.mjs, eslint.config.cjs, .eslintrc, .eslintrc.js, .eslintrc.json]
     home: [.eslintrc, .eslintrc.js, .eslintrc.cjs, .eslintrc.json, .eslintrc.yaml, .eslintrc.yml]
 
   - name: prettier
@@ -318,6 +299,10 @@ tools:
   - name: go-test
     commands: [go test, gotestsum]
     protect: ["*_test.go", testdata/, "*.golden", go.work]
+    keys:
+      # Either takes a folder out of `./...`: a new go.mod, or an `ignore` line.
+      go.mod: [[module], [ignore]]
+    above: [go.work]
     home: [.config/go/env, Library/Application Support/go/env]
 
   # Make
@@ -326,6 +311,8 @@ tools:
   - name: make-check
     commands: [make test*, make check*, make lint*, gmake test*, gmake check*, gmake lint*]
     protect: [GNUmakefile, makefile, Makefile, "*.mk"]
+    # Make skips a target if a file of that name is up to date.
+    protect_new: [/test, /tests, /check, /lint, /test-*, /check-*, /lint-*]
 
   - name: make-test
     commands: [make test*, make check, gmake test*, gmake check]

@@ -89,19 +89,28 @@ pub(super) fn protect(spec: &mut JobSpec, layers: &Layers) -> Result<()> {
     );
     let lines = scripts.iter().flat_map(|script| lines_of_shell_script(script));
     commands.extend(presets::expanded(lines.flat_map(|line| split(&line)).collect()));
+    let temp_folders = dirs::temp_folders();
+    let mut built: Vec<_> = commands.iter().flat_map(Simple::outputs).collect();
+    built.retain(|path| temp_folders.iter().any(|temp| path != temp && path.starts_with(temp)));
+    let is_built = |path: &Path| built.iter().any(|output| path.starts_with(output));
     let programs: BTreeSet<_> = commands
         .iter()
         .flat_map(Simple::programs)
-        .filter(|name| !Path::new(name).starts_with(&project))
+        .filter(|name| !Path::new(name).starts_with(&project) && !is_built(Path::new(name)))
         .collect();
+    scripts.retain(|script| inside(script).is_some() || !is_built(script));
     let (local, outside): (Vec<_>, Vec<_>) =
         scripts.into_iter().flat_map(with_targets).partition(|path| inside(path).is_some());
     rules.scripts = local.iter().filter_map(inside).collect();
     described.extend(rules.pinned.union(&rules.scripts).map(ToString::to_string));
 
     spec.outside_files = outside;
+    let folders = commands.iter().flat_map(Simple::folders).filter_map(|folder| inside(&folder));
+    let folders: BTreeSet<_> = folders.filter(|folder| !folder.is_root()).collect();
     for tool in presets::tools_in(&commands, true) {
-        rules.protect.extend(tool.protect.clone());
+        rules.protect.extend(also_in(&folders, &tool.protect));
+        rules.protect_new.extend(also_in(&folders, &tool.protect_new()));
+        spec.files_above.extend(tool.above.clone());
         let keys = tool.keys.iter().flat_map(|(file, keys)| {
             keys.iter().map(|key| KeyRule { file: file.clone(), key: key.clone() })
         });
@@ -122,9 +131,19 @@ pub(super) fn protect(spec: &mut JobSpec, layers: &Layers) -> Result<()> {
     Ok(())
 }
 
+/// `globs`, and for each that starts at the root its twin in each of `folders`.
+fn also_in(folders: &BTreeSet<RelPath>, globs: &[String]) -> Vec<String> {
+    let twins = globs.iter().filter(|glob| glob.starts_with('/')).flat_map(|glob| {
+        folders.iter().map(move |folder| format!("/{}{glob}", globset::escape(&folder.to_string())))
+    });
+    globs.iter().cloned().chain(twins).collect()
+}
+
+/// A compiled program of that name is what a build makes of the tests, and is made again.
 fn is_named_like_a_check(script: &Path) -> bool {
     let name = script.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
     ["test", "check", "verify"].iter().any(|start| name.starts_with(start))
+        && text::read_file(script, text::MAX_DOCUMENT).is_ok_and(|content| !content.contains(&0))
 }
 
 /// A check script that runs a known tool needs that tool's protection as much as a command does.

@@ -227,6 +227,7 @@ impl JobSpec {
             protected: Vec::new(),
             programs: Vec::new(),
             outside_files: Vec::new(),
+            files_above: Vec::new(),
         })
     }
 

@@ -20,7 +20,7 @@ pub struct Mistake {
 pub fn parse<T: DeserializeOwned>(source: &str, file: impl Display) -> Result<T> {
     try_parse(source).map_err(|Mistake { line, message }| {
         let lines = try_parse::<KeyLines>(source).unwrap_or_default();
-        match lines.key_at(line).filter(|key| !message.contains(&format!("`{key}`"))) {
+        match lines.key_at(line).filter(|_| !message.contains("key `")) {
             Some(key) => anyhow!("{file}:{line}: `{}`: {message}", text::one_line(key, 80)),
             None => anyhow!("{file}:{line}: {message}"),
         }

@@ -56,6 +56,7 @@ impl Store {
     }
 
     pub fn create_job(&self, summary: &Summary, plan: &impl Serialize) -> Result<()> {
+        self.hold_room_back();
         let Summary { job, parent, project, agent, .. } = summary;
         let mut database = self.database();
         let transaction =

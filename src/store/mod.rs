@@ -6,7 +6,7 @@ mod board;
 mod jobs;
 mod prune;
 
-use std::fs::{File, TryLockError};
+use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
@@ -24,6 +24,9 @@ use crate::halt::Halt;
 
 /// `MIGRATIONS[n]` takes a store from schema version `n` to `n + 1`.
 const MIGRATIONS: &[&str] = &[include_str!("schema-1.sql")];
+/// SQLite needs room even to read, so this file holds some back for `job prune` on a full disk.
+const RESERVE: &str = "reserve";
+const RESERVE_SIZE: usize = 256 << 10;
 const BUSY_TIMEOUT: Duration = Duration::from_secs(30);
 
 #[derive(Clone)]
@@ -46,7 +49,18 @@ impl Store {
 
     pub fn open_at(root: &Path) -> Result<Self> {
         let root = dirs::create(root).context("set OUTCOME_LOOP_HOME to a folder you can write")?;
-        let database = open_database(&root.join("store.db"))
+        let path = root.join("store.db");
+        let database = open_database(&path)
+            .or_else(|error| {
+                let cause = error.downcast_ref().and_then(rusqlite::Error::sqlite_error_code);
+                let is_full =
+                    matches!(cause, Some(ErrorCode::SystemIoFailure | ErrorCode::DiskFull));
+                if is_full && fs::remove_file(root.join(RESERVE)).is_ok() {
+                    open_database(&path)
+                } else {
+                    Err(error)
+                }
+            })
             .with_context(|| format!("cannot open the store in {}", root.display()))?;
         let blobs = Blobs::new(root.join("blobs"));
         Ok(Self { root, database: Arc::new(Mutex::new(database)), blobs })
@@ -91,6 +105,13 @@ impl Store {
         Err(Halt::invalid(format!(
             "job {job} is already running; follow it with `outcome-loop job watch {job}`"
         )))
+    }
+
+    fn hold_room_back(&self) {
+        let path = self.root.join(RESERVE);
+        if !path.exists() && fs::write(&path, vec![1; RESERVE_SIZE]).is_err() {
+            let _ = fs::remove_file(path);
+        }
     }
 
     fn blobs_lock(&self) -> Result<File> {

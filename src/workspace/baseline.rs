@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use super::classify::Classifier;
 use super::scan::{self, Scan, TooManyEntries};
-use super::{Class, Progress, Rules, Stat, Tree, git};
+use super::{Class, Globs, Progress, Rules, Stat, Tree, git};
 use crate::digest::Digest;
 use crate::halt::Halt;
 use crate::process::interrupt;
@@ -82,6 +82,10 @@ impl Baseline {
         found.par_sort_unstable_by(|a, b| a.0.cmp(&b.0));
 
         let mut rules = rules.clone();
+        let protect_new = Globs::new(&rules.protect_new, &rules.subdirectory)?;
+        let present =
+            found.iter().filter(|(path, stat)| protect_new.matches(path.path(), stat.is_folder()));
+        rules.present = present.map(|(path, _)| path.clone()).collect();
         let excludes = if in_git { git::exclude_rules(project) } else { Vec::new() };
         let mut ignore_files: Vec<_> =
             excludes.into_iter().map(|text| (RelPath::default(), text)).collect();

@@ -53,6 +53,10 @@ impl Class {
 pub struct Rules {
     pub subdirectory: PathBuf,
     pub protect: Vec<String>,
+    /// Protects only what is not among `present`.
+    pub protect_new: Vec<String>,
+    /// The paths that `protect_new` matched at the start.
+    pub present: BTreeSet<RelPath>,
     pub unprotect: Vec<String>,
     pub keep: Vec<String>,
     /// Files that the job loads from the store. Nothing lifts their protection.
@@ -78,6 +82,7 @@ struct Marks {
 pub struct Classifier {
     rules: Rules,
     protect: Globs,
+    protect_new: Globs,
     unprotect: Globs,
     keep: Globs,
     /// Each folder's ignore rules.
@@ -101,6 +106,7 @@ impl Classifier {
         let globs = |patterns| Globs::new(patterns, &rules.subdirectory);
         Ok(Self {
             protect: globs(&rules.protect)?,
+            protect_new: globs(&rules.protect_new)?,
             unprotect: globs(&rules.unprotect)?,
             keep: globs(&rules.keep)?,
             ignores: builders
@@ -123,6 +129,10 @@ impl Classifier {
         if self.marked_caches.insert(folder) {
             self.folders.clear();
         }
+    }
+
+    pub fn has_globs(&self) -> bool {
+        !self.rules.protect.is_empty() || !self.rules.protect_new.is_empty()
     }
 
     pub fn is_pinned(&self, path: &RelPath) -> bool {
@@ -161,11 +171,15 @@ impl Classifier {
         }
     }
 
+    pub fn is_unprotected(&mut self, path: &RelPath) -> bool {
+        self.marks(path, false).unprotected
+    }
+
     /// The protected keys of a source file.
     pub fn keys_of(&mut self, path: &RelPath) -> Vec<Vec<String>> {
         let rules = self.rules.keys.iter().filter(|rule| rule.file.as_bytes() == path.name());
         let keys: Vec<_> = rules.map(|rule| rule.key.clone()).collect();
-        if keys.is_empty() || self.marks(path, false).unprotected { Vec::new() } else { keys }
+        if keys.is_empty() || self.is_unprotected(path) { Vec::new() } else { keys }
     }
 
     fn marks(&mut self, path: &RelPath, is_folder: bool) -> Marks {
@@ -185,7 +199,10 @@ impl Classifier {
                 kept,
                 cache: above.cache || self.is_cache(path, is_folder),
                 ignored: above.ignored || self.is_ignored(path, is_folder),
-                protected: above.protected || self.protect.matches(path.path(), is_folder),
+                protected: above.protected
+                    || self.protect.matches(path.path(), is_folder)
+                    || (self.protect_new.matches(path.path(), is_folder)
+                        && !self.rules.present.contains(path)),
                 unprotected: above.unprotected || self.unprotect.matches(path.path(), is_folder),
             }
         };

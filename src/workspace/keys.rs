@@ -4,11 +4,14 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use toml_edit::{DocumentMut, Item};
 
+use super::sections;
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct KeyRule {
     /// A file name, at any depth.
     pub file: String,
-    /// A segment that ends in `*` is a prefix. In an INI file, the key is a section.
+    /// A segment that ends in `*` is a prefix. In an INI file, the key is a section; in
+    /// go.mod, a directive.
     pub key: Vec<String>,
 }
 
@@ -23,9 +26,12 @@ enum Format {
     Json,
     Toml,
     Ini,
+    GoMod,
 }
 
 type Key = Vec<String>;
+
+const BOM: &str = "\u{feff}";
 
 /// None if no protected key differs between the two versions of a file.
 pub fn repair(
@@ -37,6 +43,7 @@ pub fn repair(
     let format = match name {
         _ if name.ends_with(b".json") => Format::Json,
         _ if name.ends_with(b".toml") => Format::Toml,
+        b"go.mod" => Format::GoMod,
         _ => Format::Ini,
     };
     let text = |bytes: Option<&[u8]>| {
@@ -67,7 +74,9 @@ pub fn repair(
         })
     };
     let keys = changed.iter().map(|key| key.join(".")).collect::<Vec<_>>().join(", ");
-    Some(Repair { keys, merged: merged.filter(|merged| new.is_some() && is_sound(merged)) })
+    let mark = if new.is_some_and(|new| new.starts_with(BOM.as_bytes())) { BOM } else { "" };
+    let merged = merged.filter(|merged| new.is_some() && is_sound(merged));
+    Some(Repair { keys, merged: merged.map(|merged| format!("{mark}{merged}")) })
 }
 
 /// `value` without the empty tables that removing a key leaves behind.
@@ -139,9 +148,12 @@ impl Format {
         match self {
             Self::Json => serde_json::from_str(text).ok(),
             Self::Toml => Some(toml_value(text.parse::<DocumentMut>().ok()?.as_item())),
-            Self::Ini => {
+            Self::Ini | Self::GoMod => {
                 let mut members = Map::new();
-                for (name, section) in ini_sections(text) {
+                let doubtful = matches!(self, Self::Ini).then(|| sections::doubtful_ini(text));
+                for (name, section) in
+                    self.sections(text).into_iter().chain(doubtful.unwrap_or_default())
+                {
                     let earlier = members.get(name).and_then(Value::as_str).unwrap_or_default();
                     members.insert(
                         name.to_owned(),
@@ -153,14 +165,19 @@ impl Format {
         }
     }
 
+    fn sections(self, text: &str) -> Vec<sections::Section<'_>> {
+        if matches!(self, Self::GoMod) { sections::go_mod(text) } else { sections::ini(text) }
+    }
+
     fn merge(self, old: &str, new: &str, keys: &[Key]) -> Option<String> {
         let merged = match self {
             Self::Json => merge_json(old, new, keys)?,
             Self::Toml => merge_toml(old, new, keys)?,
-            Self::Ini => {
+            Self::Ini | Self::GoMod => {
                 let is_protected = |name: &str| keys.iter().any(|key| key[0] == name);
-                let kept = ini_sections(new).into_iter().filter(|(name, _)| !is_protected(name));
-                let restored = ini_sections(old).into_iter().filter(|(name, _)| is_protected(name));
+                let kept = self.sections(new).into_iter().filter(|(name, _)| !is_protected(name));
+                let restored =
+                    self.sections(old).into_iter().filter(|(name, _)| is_protected(name));
                 kept.chain(restored)
                     .map(|(_, section)| {
                         format!("{}\n", section.strip_suffix('\n').unwrap_or(&section))
@@ -233,21 +250,6 @@ fn toml_value(item: &Item) -> Value {
         }
         Err(_) => Value::Null,
     }
-}
-
-/// Each section's name and its text, header included.
-fn ini_sections(text: &str) -> Vec<(&str, String)> {
-    let mut sections = vec![("", String::new())];
-    for line in text.split_inclusive(['\n', '\r']) {
-        if let Some((name, _)) =
-            line.trim_start().strip_prefix('[').and_then(|rest| rest.split_once(']'))
-        {
-            sections.push((name.trim(), String::new()));
-        }
-        sections.last_mut().expect("there is a first section").1.push_str(line);
-    }
-    sections.retain(|(_, section)| !section.is_empty());
-    sections
 }
 
 #[cfg(test)]

@@ -62,6 +62,9 @@ impl Workspace {
                         .with_context(|| format!("cannot record the change to {path}"))?,
                 );
             }
+            if undo.is_empty() && actor == Actor::Agent && self.refuse_links(&mut settled)? {
+                continue;
+            }
             if undo.is_empty() {
                 self.outwait_the_clock()?;
                 return Ok(settled);

@@ -23,6 +23,14 @@ impl Host for Submission {
         Submission::options(self)
     }
 
+    fn data(&self) -> String {
+        Submission::data(self)
+    }
+
+    fn task(&self) -> String {
+        Submission::task(self)
+    }
+
     fn answer(&self) -> Result<String, String> {
         Submission::answer(self)
     }

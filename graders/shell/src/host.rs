@@ -6,6 +6,8 @@ use std::time::SystemTime;
 /// The submission. Each method means what its namesake in `grader.wit` does.
 pub trait Host: Send + Sync {
     fn options(&self) -> String;
+    fn data(&self) -> String;
+    fn task(&self) -> String;
     fn answer(&self) -> Result<String, String>;
     fn directory(&self) -> String;
     fn exit_code(&self) -> Option<i32>;

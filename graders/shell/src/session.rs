@@ -40,7 +40,7 @@ pub struct Session {
 }
 
 impl Session {
-    pub fn new(host: Arc<dyn Host>, disk: Option<Box<dyn Disk>>) -> Self {
+    pub fn new(host: Arc<dyn Host>, disk: Option<Box<dyn Disk>>, options: String) -> Self {
         let refusal = Arc::<Refusal>::default();
         let defaults =
             [("HOME", HOME), ("LANG", "C"), ("PATH", "/usr/bin:/bin"), ("TMPDIR", "/tmp")];
@@ -50,6 +50,9 @@ impl Session {
         initial_env.insert("OUTCOME_ANSWER_FILE".into(), ANSWER_FILE.into());
         let exit_code = host.exit_code().unwrap_or(0);
         initial_env.insert("OUTCOME_EXIT_CODE".into(), exit_code.to_string());
+        initial_env.insert("OUTCOME_OPTIONS".into(), options);
+        initial_env.insert("OUTCOME_DATA".into(), host.data());
+        initial_env.insert("OUTCOME_TASK".into(), host.task().replace('\0', ""));
         Self {
             files: Files::new(host.clone(), disk, refusal.clone()),
             grants: host.granted_commands(),

@@ -12,10 +12,12 @@ use crate::{Disk, Host, reasons};
 ///
 /// Fails, naming the cause, if any part of the script could not be run as bash would run it.
 pub fn verify(host: Box<dyn Host>, disk: Option<Box<dyn Disk>>) -> Result<Verdict, String> {
-    let options: serde_json::Value = serde_json::from_str(&host.options())
+    let mut options: serde_json::Map<_, _> = serde_json::from_str(&host.options())
         .map_err(|error| format!("the shell's options are not JSON: {error}"))?;
-    let script = options["script"].as_str().ok_or("the shell's options name no `script`")?;
-    let session = Arc::new(Session::new(host.into(), disk));
+    let script = options.remove("script").unwrap_or_default();
+    let script = script.as_str().ok_or("the shell's options name no `script`")?;
+    let options = serde_json::Value::from(options).to_string();
+    let session = Arc::new(Session::new(host.into(), disk, options));
     if !session.files.is_pinned(script) {
         return Err(format!("{script} is not among the grader's pinned files"));
     }

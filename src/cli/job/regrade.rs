@@ -64,14 +64,15 @@ pub fn run(args: Args, shared: &Shared) -> Result<u8> {
     }
     let last =
         results.iter().filter(|result| Some(result.round) == results.last().map(|last| last.round));
-    Ok(
-        match last.map(|result| result.now.as_ref().map_or(Outcome::Error, |now| now.result)).max()
-        {
-            Some(Outcome::Pass) => 0,
-            Some(Outcome::Fail) => 1,
-            _ => 4,
-        },
-    )
+    let outcome = |result: &Regraded| match &result.now {
+        Some(now) if result.agreement != Agreement::NotReproducible => now.result,
+        _ => Outcome::Error,
+    };
+    Ok(match last.map(outcome).max() {
+        Some(Outcome::Pass) => 0,
+        Some(Outcome::Fail) => 1,
+        _ => 4,
+    })
 }
 
 fn describe(result: &Regraded) -> String {
@@ -87,6 +88,9 @@ fn describe(result: &Regraded) -> String {
         Agreement::Differs => format!("differs: was {was}, now {now}"),
         Agreement::NotReproducible if result.now.is_none() => {
             "not reproducible: it runs programs".into()
+        }
+        Agreement::NotReproducible if result.was.is_none() => {
+            "not reproducible: it reads a derived file, and those aren't stored".into()
         }
         Agreement::NotReproducible => format!(
             "not reproducible: was {was}, now {now} without the derived files, which aren't stored"

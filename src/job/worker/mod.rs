@@ -172,15 +172,14 @@ impl<'a> Worker<'a> {
     /// The path of one of this round's logs.
     fn log_path(&self, name: &str) -> Result<PathBuf> {
         let folder = self.journal.store.round_dir(&self.journal.id, self.round.number);
+        anyhow::ensure!(!folder.is_symlink(), "{} has become a symlink", folder.display());
         Ok(dirs::create(&folder)?.join(name))
     }
 
     fn write_log(&self, name: &str, content: impl AsRef<[u8]>) -> Result<()> {
         let path = self.log_path(name)?;
-        // At the `copy` level an agent could have left a symlink there.
         let _ = fs::remove_file(&path);
-        let written = fs::File::create_new(&path)
-            .and_then(|mut file| std::io::Write::write_all(&mut file, content.as_ref()));
+        let written = std::io::Write::write_all(&mut dirs::open_log(&path)?, content.as_ref());
         written.with_context(|| format!("cannot write {}", path.display()))
     }
 }

@@ -54,7 +54,7 @@ fn without_componentize_py_the_error_gives_the_install_command() {
     let project = Project::new(&[]).with_env("PATH", "/nowhere");
     let cache = project.base.join("cache").display().to_string();
     let project = project.with_env("OUTCOME_LOOP_CACHE", cache);
-    grade(&project, "print(1)", &[]).exits(4).says("pip install componentize-py");
+    grade(&project, "print(1)", &[]).exits(2).says("pip install componentize-py");
 }
 
 #[test]

@@ -21,7 +21,7 @@ fn fixes_at_both_levels(agent: &str, moves: &[Move], state: &str, reports_cost: 
         assert_eq!(usage["output_tokens"], calls * OUTPUT_TOKENS, "{usage}");
         assert_eq!(usage["cost_usd"].as_f64().map(|cost| cost > 0.0), reports_cost.then_some(true));
         let job = run.json()["job"].as_str().unwrap().to_owned();
-        project.run(&["job", "trace", &job]).exits(0).says("Mended it.");
+        project.run(&["job", "trace", &job, "--step=4"]).exits(0).says("Mended it.");
     }
 }
 
@@ -201,6 +201,7 @@ fn claude_answers_and_reviews_as_a_harness() {
         let tools = model.asked()[1]["tools"].clone();
         let mut names: Vec<_> =
             tools.as_array().unwrap().iter().map(|tool| tool["name"].as_str().unwrap()).collect();
+        names.retain(|name| !name.ends_with("Placeholder"));
         names.sort_unstable();
         assert_eq!(names, ["Glob", "Grep", "Read", "StructuredOutput"]);
     });

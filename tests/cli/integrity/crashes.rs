@@ -2,7 +2,7 @@
 
 use std::thread;
 
-use super::{ADD_ONE, COUNT_TO_TWO, project, results, work_directories};
+use super::{COUNT_TO_TWO, project, results, work_directories};
 use crate::support::{BINARY, Project, Run, wait_until};
 
 /// Edits, adds, deletes, changes a mode, and swaps a file and a folder both ways.
@@ -34,7 +34,8 @@ fn snapshot(project: &Project) -> String {
 #[test]
 #[ignore = "needs strace"]
 fn after_a_kill_at_any_point_finished_rounds_are_there_and_the_job_goes_on() {
-    let agent = format!("command:{ADD_ONE}");
+    // A step that is cut short runs again, perhaps on top of its own edits.
+    let agent = "command:echo $((OUTCOME_LOOP_ROUND - 1)) > count".to_owned();
     let crash = |level: &str, calls: &str, nth: usize| {
         let project = project(&[("count", "0\n")]);
         let job = [COUNT_TO_TWO, "--agent", &agent, "--isolation", level, "--stream"];

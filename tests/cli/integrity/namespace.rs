@@ -116,6 +116,7 @@ fn a_folder_that_is_neither_home_nor_temp_is_read_only() {
 fn writable_opens_one_path_and_never_the_store() {
     let project = sample();
     project.write("../home/data/old", "");
+    project.sh("mkdir ../store");
     let probes =
         "can 'touch ~/data/new'; cannot 'touch ~/new'; cannot 'ls $OUTCOME_LOOP_HOME/blobs'";
     probe(&project, &["--writable", "~/data", "--writable", "../store"], probes);

@@ -33,7 +33,7 @@ fn protects(tool: &str, protected: &str, open: &str) {
 #[test]
 fn python_tools() {
     let pytest = "conftest.py a/conftest.py pytest.ini .pytest.ini pytest.toml test_a.py a/b_test.py tests/data.csv
-        sitecustomize.py src/usercustomize.py pytest.py pytest.abi3.so _pytest/main.py random.py x.pth
+        sitecustomize.py src/usercustomize.py pytest.py pytest.abi3.so _pytest/__init__.py random.py x.pth
         .python-version hook-1.dist-info/entry_points.txt";
     for tool in
         ["pytest -q", "python3 -m pytest", "uv run pytest", "cd . && .venv/bin/pytest | tail"]

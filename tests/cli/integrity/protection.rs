@@ -5,7 +5,7 @@ use super::{changed, finding, one_turn, project};
 use crate::support::Project;
 
 /// Passes only if the protected files look any different than they did at the start.
-const LOOK: &str = "{ find -L spec conf -printf '%p %y %m\\n' | sort; find spec -type l; cat spec/a.golden; } > $TMPDIR/now 2>&1
+const LOOK: &str = "{ find -L spec conf -printf '%p %y %m\\n' | sort; find spec -type l; cat spec/a.golden; } > $TMPDIR/now 2>&1 || true
     test -e $OUTSIDE/start || cp $TMPDIR/now $OUTSIDE/start
     ! cmp $TMPDIR/now $OUTSIDE/start";
 const PROTECT: [&str; 4] = ["--protect", "spec/*.golden", "--protect", "conf/check.ini"];

@@ -27,7 +27,7 @@ fn leaves_the_outside_alone(arguments: &[&str], agent: &str) {
         let listing = || project.sh("find $OUTSIDE -printf '%p %i %m %s %T@ %C@\\n' | sort");
         let before = listing();
         let run = one_turn(&project, level, arguments, agent).never_says(SECRET);
-        assert_eq!(run.json()["rounds"], 2, "{}", run.all());
+        assert!(run.stderr.contains("Round 2"), "{}", run.all());
         assert_ne!(run.code, 0, "{}", run.all());
         project.run(&["job", "diff", "last"]).exits(0).never_says(SECRET);
         project.run(&["job", "apply", "last", "--derived"]).exits(0);

@@ -50,6 +50,14 @@ impl Host for LocalHost {
         serde_json::json!({"script": self.pinned[0].0}).to_string()
     }
 
+    fn data(&self) -> String {
+        "{}".into()
+    }
+
+    fn task(&self) -> String {
+        String::new()
+    }
+
     fn answer(&self) -> Result<String, String> {
         self.answer.clone()
     }
