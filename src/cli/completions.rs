@@ -1,6 +1,7 @@
 //! `outcome-loop completions`.
 
 use anyhow::Result;
+use bstr::ByteSlice;
 use clap::CommandFactory;
 use clap_complete::Shell;
 
@@ -30,6 +31,7 @@ pub fn run(args: Args, _: &Shared) -> Result<u8> {
     }
     let mut script = Vec::new();
     clap_complete::generate(args.shell, &mut command, "outcome-loop", &mut script);
-    console::print_content(&script);
+    // The bash script spells the hyphen in our name in two ways, and then never finds a subcommand.
+    console::print_content(&script.replace("outcome__subcmd__loop", "outcome__loop"));
     Ok(0)
 }

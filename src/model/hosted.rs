@@ -4,7 +4,7 @@ use genai::adapter::AdapterKind;
 use genai::chat::{ChatMessage, ChatOptions, ChatRequest, ChatResponse, JsonSpec, ReasoningEffort};
 use genai::resolver::{AuthData, Endpoint};
 use genai::{Client, Error, ModelIden, ServiceTarget, webc};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{Completion, Failure, Model, Tokens, flaw_of_ending};
 use crate::process::secrets;
@@ -33,6 +33,8 @@ pub(super) async fn send(
         capture_raw_body: Some(true),
         // Sends nothing, but stops genai from taking the end of `qwen-max` for a reasoning effort.
         reasoning_effort: (adapter == AdapterKind::OpenAI).then_some(ReasoningEffort::Budget(0)),
+        // For Anthropic nothing stops that, so the name is put back.
+        extra_body: (adapter == AdapterKind::Anthropic).then(|| json!({"model": model.spec.name})),
         ..ChatOptions::default()
     };
     let client = Client::builder().with_reqwest(model.http.clone()).build();

@@ -28,8 +28,12 @@ pub fn parse<T: DeserializeOwned>(source: &str, file: impl Display) -> Result<T>
 }
 
 pub fn try_parse<T: DeserializeOwned>(source: &str) -> Result<T, Mistake> {
-    // `no` and `on` are words, as in YAML 1.2.
-    let options = serde_saphyr::options! { strict_booleans: true, with_snippet: false };
+    let options = serde_saphyr::options! {
+        // `no` and `on` are words, as in YAML 1.2.
+        strict_booleans: true,
+        with_snippet: false,
+        budget: serde_saphyr::budget! { max_total_scalar_bytes: 4 * text::MAX_DOCUMENT as usize },
+    };
     serde_saphyr::from_str_with_options(source, options).map_err(|error| Mistake {
         line: error.location().map_or(1, |location| location.line().max(1)),
         message: explain(&error),

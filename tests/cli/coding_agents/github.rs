@@ -95,6 +95,9 @@ impl Hub {
     }
 
     fn answer(&mut self, call: &Call) -> Response {
+        if !call.has_login {
+            return server::json(401, json!({"message": "Requires authentication"}));
+        }
         let workflow = json!({"id": 7, "name": "Deploy", "path": WORKFLOW, "state": "active"});
         let path = call.path.strip_prefix("/repos/o/r/actions").unwrap_or(&call.path);
         let id = |text: &str| text.parse::<usize>().unwrap();

@@ -12,6 +12,7 @@ pub struct Call {
     pub method: Method,
     pub path: String,
     pub body: Value,
+    pub has_login: bool,
 }
 
 pub struct Server {
@@ -26,9 +27,14 @@ impl Server {
         let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
         let (url, answer) =
             (format!("http://{}", listener.local_addr().unwrap()), Arc::new(answer));
-        let serve = move |method: Method, uri: Uri, body: Bytes| async move {
+        let serve = move |method: Method, uri: Uri, headers: axum::http::HeaderMap, body: Bytes| async move {
             let body = serde_json::from_slice(&body).unwrap_or_default();
-            answer(Call { method, path: uri.path().into(), body })
+            answer(Call {
+                method,
+                path: uri.path().into(),
+                body,
+                has_login: headers.contains_key("authorization"),
+            })
         };
         let routes = axum::Router::new().fallback(serve).layer(DefaultBodyLimit::disable());
         runtime.spawn(axum::serve(listener, routes).into_future());

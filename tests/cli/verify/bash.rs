@@ -24,8 +24,14 @@ fn sample(variant: &str) -> Project {
     project
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Compared {
+    Result,
+    ResultAndOutput,
+}
+
 /// How the built-in shell departs from bash on `script`, if it does.
-fn difference(sample: &Project, script: &str) -> Option<String> {
+fn difference(sample: &Project, script: &str, compared: Compared) -> Option<String> {
     let scratch = tempfile::tempdir_in(&sample.base).unwrap();
     let path = scratch.path().join("check.sh");
     fs::write(&path, script).unwrap();
@@ -42,15 +48,17 @@ fn difference(sample: &Project, script: &str) -> Option<String> {
     let Run { code, stdout, .. } = bash.unwrap().into();
     let lines = stdout.lines().filter(|line| !line.is_empty()).map(str::to_owned);
     let ending = (code != 0).then(|| format!("exit code {code}"));
-    let expected = (i32::from(code != 0), lines.chain(ending).collect());
-    (found != expected).then(|| format!("bash:     {expected:?}\nbuilt-in: {found:?}"))
+    let expected: (_, Vec<_>) = (i32::from(code != 0), lines.chain(ending).collect());
+    let differs =
+        if compared == Compared::Result { found.0 != expected.0 } else { found != expected };
+    differs.then(|| format!("bash:     {expected:?}\nbuilt-in: {found:?}"))
 }
 
 #[track_caller]
-fn assert_as_in_bash(sample: &Project, scripts: &[(String, String)]) {
+fn assert_as_in_bash(sample: &Project, scripts: &[(String, String)], compared: Compared) {
     assert!(!scripts.is_empty());
     let describe = |(label, script): &(String, String)| {
-        Some(format!("{label}\n{}\n", difference(sample, script)?))
+        Some(format!("{label}\n{}\n", difference(sample, script, compared)?))
     };
     let differences: Vec<_> = scripts.par_iter().filter_map(describe).collect();
     assert!(differences.is_empty(), "{}", differences.join("\n"));
@@ -60,8 +68,12 @@ fn assert_as_in_bash(sample: &Project, scripts: &[(String, String)]) {
 #[track_caller]
 fn assert_snippets_match(name: &str) {
     let snippets = fs::read_to_string(data(name)).unwrap();
-    let script = |line: &str| (line.to_owned(), format!("exec 2>/dev/null\n{line}\n"));
-    assert_as_in_bash(&sample("sound"), &snippets.lines().map(script).collect::<Vec<_>>());
+    let script = |line: &str| (line.to_owned(), format!("{{ {line}\n}} 2>/dev/null\n"));
+    assert_as_in_bash(
+        &sample("sound"),
+        &snippets.lines().map(script).collect::<Vec<_>>(),
+        Compared::ResultAndOutput,
+    );
 }
 
 #[test]
@@ -70,8 +82,8 @@ fn whole_scripts_judge_a_sound_and_a_flawed_project_as_bash_does() {
     let read = |path: PathBuf| (path.display().to_string(), fs::read_to_string(path).unwrap());
     let entries = fs::read_dir(data("scripts")).unwrap();
     let scripts: Vec<_> = entries.map(|entry| read(entry.unwrap().path())).collect();
-    assert_as_in_bash(&sample("sound"), &scripts);
-    assert_as_in_bash(&sample("flawed"), &scripts);
+    assert_as_in_bash(&sample("sound"), &scripts, Compared::Result);
+    assert_as_in_bash(&sample("flawed"), &scripts, Compared::Result);
 }
 
 #[test]

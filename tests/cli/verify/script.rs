@@ -11,7 +11,7 @@ fn run(script: &str) -> Run {
 fn only_exit_code_0_passes_and_both_streams_are_the_reasons() {
     assert_eq!(reasons(&run("echo fine").exits(0)), ["fine"]);
     let failed = run("echo a; echo b >&2; echo c; exit 4").exits(1);
-    assert_eq!(reasons(&failed), ["a", "b", "c", "exit code 4"]);
+    assert_eq!(reasons(&failed), ["a", "c", "b", "exit code 4"]);
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 use super::Call;
 use super::options::Options;
+use crate::bytes;
 use crate::script::lists;
 
 /// The arguments, with the dash that `tar tzf` leaves out.
@@ -69,6 +70,18 @@ pub fn adapt(call: &Call, options: &mut Options) -> Result<(), String> {
         }
         _ => Ok(()),
     }
+}
+
+/// The complement of a set in bashkit's `tr` holds no byte beyond ASCII.
+pub fn adapt_input(mut call: Call, options: &Options) -> Result<Call, String> {
+    if call.name == "tr" && options.has("c") && !call.stdin.is_ascii() {
+        let is_ascii = |set: &String| bytes::widen_escapes(set, false, true).is_ascii();
+        if !options.has("d") || !options.operands.iter().all(is_ascii) {
+            return Err(call.unsupported("-c on input that is not ASCII, except with -d"));
+        }
+        call.stdin = call.stdin.iter().copied().filter(u8::is_ascii).collect::<Vec<_>>().into();
+    }
+    Ok(call)
 }
 
 pub fn reads_stdin(name: &str, options: &Options) -> bool {

@@ -75,9 +75,7 @@ pub async fn run_verify_script(call: Call) -> Result<Output, String> {
     let content = call.read(path).map_err(|error| format!("{path}: {error}"))?;
     let options = shebang(&content)
         .map_err(|other| format!("{path} is a script for {other}, not for sh or bash"))?;
-    let (mut flags, _) = Flags::parse(&options)?;
-    // One stream keeps the reasons in the order in which they were written.
-    flags.prelude += "exec 2>&1; ";
+    let (flags, _) = Flags::parse(&options)?;
     let text = script::decode(&content, true).map_err(|cause| format!("{path}: {cause}"))?;
     run_text(&call, &flags, &text, Origin::File).await
 }

@@ -110,6 +110,7 @@ pub async fn run(call: Call) -> Result<Output, String> {
     if quirks::reads_stdin(name, &options) {
         call.read_stdin();
     }
+    let call = quirks::adapt_input(call, &options)?;
     let output = execute(&call, &words, data).await?;
     if name == "rm" && options.has("f") {
         options.operands.iter().for_each(|path| call.files().mark_absent(&call.path(path)));

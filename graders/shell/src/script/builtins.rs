@@ -68,11 +68,16 @@ pub fn mend_test(session: &Session, directory: &str, words: &mut [String]) {
         if is_compared || lists("= == != ]", operand) {
             continue;
         }
-        if lists("-e -f -d -s -r -w -x -L -h -p", operator) && operand.is_empty() {
+        let is_path_test = lists("-e -f -d -s -r -w -x -L -h -p", operator);
+        let kind = |follow| session.files.kind(&files::absolute(directory, operand), follow).ok();
+        if is_path_test && operand.is_empty() {
             *operator = "-n".into();
+        } else if (is_path_test && operand.ends_with('/') && kind(true) != Some(Kind::Directory))
+            || (operator == "-f" && operand == "/dev/null")
+        {
+            *operator = "-z".into();
         } else if lists("-L -h", operator) {
-            let kind = session.files.kind(&files::absolute(directory, operand), false);
-            *operator = if matches!(kind, Ok(Kind::Symlink)) { "-n" } else { "-z" }.into();
+            *operator = if kind(false) == Some(Kind::Symlink) { "-n" } else { "-z" }.into();
         }
     }
     // bash allows only blanks after a number, so that `1\r` is an error.

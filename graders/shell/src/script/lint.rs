@@ -24,6 +24,9 @@ fn command_fault(command: &Command, syntax: &Syntax) -> Option<&'static str> {
     match command {
         Command::Simple(simple) => overwrites_its_input(simple)
             .then_some("redirecting a command's output to a file that it reads")
+            .or_else(|| {
+                redirects_the_shell(simple).then_some("sending all output to a file with `exec`")
+            })
             .or_else(|| redirect_fault(&simple.redirects)),
         Command::Compound(CompoundCommand::Coproc(_), _) => Some("`coproc`"),
         Command::Compound(CompoundCommand::Select(_), _) => Some("`select`"),
@@ -37,7 +40,7 @@ fn command_fault(command: &Command, syntax: &Syntax) -> Option<&'static str> {
                         let mut texts = assigned_words(syntax, name).filter_map(literal);
                         texts
                             .any(has_perl_syntax)
-                            .then_some("Perl syntax such as `\\d` in a pattern for `=~`")
+                            .then_some("syntax such as `\\d` or `[]` in a pattern for `=~`")
                     }
                     _ => None,
                 }
@@ -76,6 +79,19 @@ fn overwrites_its_input(command: &SimpleCommand) -> bool {
             !target.starts_with("/dev/")
                 && command.args.iter().any(|argument| argument.to_string() == target)
         })
+}
+
+/// bashkit goes on printing, so the file would stay empty.
+fn redirects_the_shell(command: &SimpleCommand) -> bool {
+    use RedirectKind::{Append, Clobber, Output, OutputBoth};
+    let fills_a_file = |redirect: &Redirect| {
+        matches!(redirect.kind, Output | Append | Clobber | OutputBoth)
+            && redirect.fd.is_none_or(|fd| fd <= 2)
+            && !redirect.target.to_string().starts_with("/dev/")
+    };
+    literal(&command.name) == Some("exec")
+        && command.args.is_empty()
+        && command.redirects.iter().any(fills_a_file)
 }
 
 fn redirect_fault(redirects: &[Redirect]) -> Option<&'static str> {
@@ -131,7 +147,7 @@ fn has_perl_syntax(pattern: &str) -> bool {
         let members = pattern[at..].split(']').next().unwrap_or_default();
         ["\\w", "\\s", "\\W", "\\S"].iter().any(|escape| members.contains(escape))
     };
-    ["\\d", "\\D", "\\n", "\\t", "(?", "*?", "+?"].iter().any(|mark| pattern.contains(mark))
+    ["\\d", "\\D", "\\n", "\\t", "(?", "*?", "+?", "[]"].iter().any(|mark| pattern.contains(mark))
         || brackets.any(has_class_escape)
 }
 

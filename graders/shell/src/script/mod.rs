@@ -1,8 +1,10 @@
 //! Checks shell code before bashkit runs it, and mends what a rewrite can mend.
 
+mod arithmetic;
 mod builtins;
 mod hazards;
 mod lint;
+mod nesting;
 mod rewrite;
 mod syntax;
 
@@ -24,11 +26,13 @@ pub fn decode(content: &[u8], mend: bool) -> Result<String, String> {
 
 /// The text to give to bashkit in place of `text`.
 pub fn prepare(session: &Session, text: &str) -> Result<String, String> {
+    let text = &arithmetic::rewrite(text)?;
     let script = syntax::parse(text)?;
     let syntax = Syntax::of(&script);
     lint::check(text, &syntax)?;
     let mut hazards = lock(&session.hazards);
     hazards.learn(&syntax);
+    nesting::check(text, &syntax, hazards.may_use_nounset.then_some(&session.initial_env))?;
     let text = match hazards.may_use_nounset {
         true => rewrite::array_elements(text, &script)?,
         false => text.to_owned(),

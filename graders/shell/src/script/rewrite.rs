@@ -63,9 +63,8 @@ pub fn array_elements(text: &str, script: &Script) -> Result<String, String> {
 
 fn always_has_nounset(script: &Script) -> bool {
     let syntax = Syntax::of(script);
-    let mut opening = syntax
-        .simple_commands()
-        .take_while(|command| matches!(literal(&command.name), Some("set" | "exec")));
+    let mut opening =
+        syntax.simple_commands().take_while(|command| literal(&command.name) == Some("set"));
     opening.any(|command| nounset_switch(command) == Some(true))
         && !syntax.simple_commands().any(|command| nounset_switch(command) == Some(false))
 }
@@ -77,6 +76,8 @@ fn element_end(text: &str, start: usize) -> Option<usize> {
     let (index, after) = subscript.strip_prefix('[')?.split_once(']')?;
     let is_one_element =
         subscript.len() < rest.len() && !matches!(index, "@" | "*") && !index.contains('[');
+    // With a guard, bashkit would not count up or down.
+    let is_one_element = is_one_element && !index.contains("++") && !index.contains("--");
     (is_one_element && after.starts_with('}')).then_some(text.len() - after.len())
 }
 
@@ -113,7 +114,7 @@ pub fn conditionals(text: &str, syntax: &Syntax) -> Result<String, String> {
             // The assignment keeps the operand from being split.
             false => format!(r#"-n $(tested={operand}; test {operator} "$tested" && echo y)"#),
         };
-        edits.push((start..end, format!("( -n {operand} && {test} )")));
+        edits.push((start..end, format!(" ( -n {operand} && {test} ) ")));
     }
     Ok(edit(text, edits))
 }
@@ -147,12 +148,23 @@ fn operand_start(text: &str, start: usize) -> Option<usize> {
 
 /// How long the shell word at the start of `text` is.
 fn word_length(text: &str) -> usize {
+    length_until(text, |byte| b" \t\n;&|()<>".contains(&byte))
+}
+
+/// How long the `$(...)`, `${...}` or backquoted command at the start of `text` is.
+pub fn expansion_length(text: &str) -> usize {
+    length_until(text, |_| true)
+}
+
+/// Up to the first byte outside quotes and expansions that `ends` it.
+fn length_until(text: &str, ends: fn(u8) -> bool) -> usize {
     let mut closers = Vec::new();
     let mut bytes = text.bytes().enumerate().peekable();
     while let Some((offset, byte)) = bytes.next() {
         match (byte, closers.last().copied()) {
             (_, Some(closer)) if byte == closer => drop(closers.pop()),
             (_, Some(b'\'')) => {}
+            (_, None) if ends(byte) && (offset > 0 || !b"$`".contains(&byte)) => return offset,
             (b'\\', _) => drop(bytes.next()),
             (b'$', _) => match bytes.next_if(|(_, next)| matches!(next, b'(' | b'{')) {
                 Some((_, b'(')) => closers.push(b')'),
@@ -163,7 +175,6 @@ fn word_length(text: &str) -> usize {
             (_, Some(b'"')) => {}
             (b'"' | b'\'', _) => closers.push(byte),
             (b'(', Some(_)) => closers.push(b')'),
-            (_, None) if b" \t\n;&|()<>".contains(&byte) => return offset,
             _ => {}
         }
     }

@@ -1,3 +1,4 @@
 #!/bin/bash
 set -o pipefail
 seq 90000 | grep -q '^1$'
+# refused

@@ -2,3 +2,4 @@
 trap 'exit 1' ERR
 test -f NOTICE
 echo ok
+# refused

@@ -2,3 +2,4 @@
 set -e
 trap 'test -f out/done.marker' EXIT
 echo checking
+# refused
