@@ -10,5 +10,6 @@ mod coding_agents;
 mod grading;
 mod integrity;
 mod loops;
+mod released;
 mod verify;
 mod viewing;

@@ -33,7 +33,9 @@ impl Server {
                 method,
                 path: uri.path().into(),
                 body,
-                has_login: headers.contains_key("authorization"),
+                has_login: headers
+                    .get("authorization")
+                    .is_some_and(|value| value.len() > "token ".len()),
             })
         };
         let routes = axum::Router::new().fallback(serve).layer(DefaultBodyLimit::disable());
