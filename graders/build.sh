@@ -126,6 +126,7 @@ END
   done <<<"$crates"
 
   for index in "${!texts[@]}"; do
+    # shellcheck disable=SC2016 # The backticks are Markdown.
     printf '\n## Text %d\n\n````text\n%s\n````\n' "$((index + 1))" "$(tr -d '\r' <"${texts[index]}")"
   done
 }

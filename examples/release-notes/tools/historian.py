@@ -10,7 +10,7 @@ agent = Agent()
 
 def git(*arguments: str) -> subprocess.CompletedProcess[str]:
     return subprocess.run(
-        ["git", *arguments], capture_output=True, text=True, errors="replace"
+        ["git", *arguments], capture_output=True, text=True, errors="replace", check=False
     )
 
 

@@ -81,7 +81,9 @@ fn assert_snippets_match(name: &str) {
 fn whole_scripts_judge_a_sound_and_a_flawed_project_as_bash_does() {
     let read = |path: PathBuf| (path.display().to_string(), fs::read_to_string(path).unwrap());
     let entries = fs::read_dir(data("scripts")).unwrap();
-    let scripts: Vec<_> = entries.map(|entry| read(entry.unwrap().path())).collect();
+    let mut scripts: Vec<_> = entries.map(|entry| read(entry.unwrap().path())).collect();
+    let short = fs::read_to_string(data("snippets/checks.txt")).unwrap();
+    scripts.extend(short.lines().map(|line| (line.to_owned(), line.to_owned())));
     assert_as_in_bash(&sample("sound"), &scripts, Compared::Result);
     assert_as_in_bash(&sample("flawed"), &scripts, Compared::Result);
 }

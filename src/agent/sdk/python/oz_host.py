@@ -57,16 +57,15 @@ class Host:
         url = urlsplit(self.url)
         path = url.path + OPENAI_PATHS[self.request["model"]["provider"]]
         base_url = url._replace(path=path).geturl()
-        return AsyncOpenAI(
-            base_url=base_url, api_key=self.key, max_retries=0, timeout=None
-        )
+        return AsyncOpenAI(base_url=base_url, api_key=self.key, max_retries=0, timeout=None)
 
     def meter(self, model_class: type, method: str) -> None:
         """Route `method` of every kind of model through outcome-loop.
 
         Patching the classes also covers a plugin's sub-agents and handoffs.
         """
-        for subclass in model_class.__subclasses__():
+        subclasses: list[type] = model_class.__subclasses__()
+        for subclass in subclasses:
             call = vars(subclass).get(method)
             if call and not hasattr(call, "is_metered"):
                 setattr(subclass, method, self._metered(call))

@@ -37,7 +37,7 @@ def main() -> None:
         entrypoint = request["entrypoint"]
         answer = take_turn(host, oz_plugin.load(entrypoint) if entrypoint else None)
         host.report({"answered": answer})
-    except Exception as error:
+    except Exception as error:  # noqa: BLE001
         traceback.print_exc()
         host.report({"crashed": f"{type(error).__name__}: {error}"})
     sys.stdout.flush()

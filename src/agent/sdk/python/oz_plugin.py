@@ -48,9 +48,7 @@ class PinnedModules(MetaPathFinder, Loader):
                 return self.spec(name, None, place)
         return None
 
-    def spec(
-        self, name: str, file: PurePath | None, folder: PurePath | None
-    ) -> ModuleSpec:
+    def spec(self, name: str, file: PurePath | None, folder: PurePath | None) -> ModuleSpec:
         origin = str(file) if file else None
         spec = ModuleSpec(name, self, origin=origin, is_package=folder is not None)
         spec.has_location = file is not None
@@ -64,7 +62,7 @@ class PinnedModules(MetaPathFinder, Loader):
             source = self.sources[PurePath(file)]
             # Tracebacks and `inspect` would read the file, which may have changed.
             linecache.cache[file] = (len(source), None, source.splitlines(True), file)
-            exec(compile(source, file, "exec", dont_inherit=True), vars(module))
+            exec(compile(source, file, "exec", dont_inherit=True), vars(module))  # noqa: S102
 
 
 def load(entrypoint: dict[str, Any]) -> object:

@@ -20,9 +20,7 @@ def configured_model(host: Host) -> Model:
         from pydantic_ai.models.anthropic import AnthropicModel
         from pydantic_ai.providers.anthropic import AnthropicProvider
 
-        client = AsyncAnthropic(
-            base_url=host.url, api_key=host.key, max_retries=0, timeout=None
-        )
+        client = AsyncAnthropic(base_url=host.url, api_key=host.key, max_retries=0, timeout=None)
         return AnthropicModel(name, provider=AnthropicProvider(anthropic_client=client))
     if provider == "gemini":
         from pydantic_ai.models.google import GoogleModel
