@@ -34,9 +34,11 @@ pub fn try_parse<T: DeserializeOwned>(source: &str) -> Result<T, Mistake> {
         with_snippet: false,
         budget: serde_saphyr::budget! { max_total_scalar_bytes: 4 * text::MAX_DOCUMENT as usize },
     };
-    serde_saphyr::from_str_with_options(source, options).map_err(|error| Mistake {
-        line: error.location().map_or(1, |location| location.line().max(1)),
-        message: explain(&error),
+    serde_saphyr::from_str_with_options(source, options).map_err(|error| {
+        let line = error.location().map_or(1, |location| location.line().max(1));
+        let typed = source.lines().nth(line as usize - 1).unwrap_or_default();
+        let hint = if typed.contains('\u{a0}') { "; the line has a no-break space" } else { "" };
+        Mistake { line, message: explain(&error) + hint }
     })
 }
 
@@ -50,6 +52,7 @@ fn explain(error: &Error) -> String {
         }
         Error::MultipleDocuments { .. } => "it holds more than one document; remove `---`".into(),
         Error::InvalidBooleanStrict { .. } => "expected true or false".into(),
+        Error::InvalidScalar { .. } => "expected a number that fits, without quotes".into(),
         Error::UnknownAnchor { .. } => "quote a value that starts with `*`".into(),
         Error::Budget { breach: BudgetBreach::Depth { .. }, .. } => too_deep(),
         Error::Budget { .. }

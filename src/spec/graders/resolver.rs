@@ -153,11 +153,7 @@ impl Resolver<'_> {
             }
             (_, Some(script), _) => {
                 let script = read(script, MAX_DOCUMENT)?;
-                ensure!(
-                    !script.text()?.trim().is_empty(),
-                    "{} is empty, so it would pass anything",
-                    script.path.display()
-                );
+                check_has_code(&script)?;
                 options
                     .as_object_mut()
                     .context("its options must be a mapping")?
@@ -187,6 +183,19 @@ impl Resolver<'_> {
         };
         Ok(WasiSpec { guest, options, sandbox: Sandbox::new(definition, &grants, self.root)? })
     }
+}
+
+fn check_has_code(script: &PinnedFile) -> Result<()> {
+    let (text, name) = (script.text()?, script.path.display());
+    ensure!(
+        !script.bytes.contains(&b'\r') || script.bytes.contains(&b'\n'),
+        "{name} ends its lines with a carriage return alone; save it with LF or CRLF line ends"
+    );
+    ensure!(
+        text.lines().map(str::trim).any(|line| !line.is_empty() && !line.starts_with('#')),
+        "{name} is empty, or all comments, so it would pass anything"
+    );
+    Ok(())
 }
 
 fn is_python(script: &PinnedFile) -> bool {

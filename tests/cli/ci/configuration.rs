@@ -95,6 +95,8 @@ fn a_mistake_is_named_with_its_file_and_line() {
         ("command: again", "twice"),
         ("max_rounds: 0", "`max_rounds`"),
         ("max_rounds: many", "`max_rounds`"),
+        ("max_rounds: '3'", "without quotes"),
+        ("agent:\u{a0}none", "no-break space"),
         ("timeout: 30", "not a duration"),
         ("isolation: inplace", "in-place"),
         ("fresh: yes", "true or false"),

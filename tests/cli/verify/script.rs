@@ -137,3 +137,9 @@ fn a_script_that_never_ends_times_out() {
         grade(&project, script, &["--grader-timeout", "1s"]).exits(4).says("timed out after 1s");
     }
 }
+
+#[test]
+fn a_script_that_would_pass_anything_is_refused() {
+    run("#!/bin/sh\n\n  # exit 1\n").exits(2).says("all comments");
+    run("#!/bin/sh\rexit 1\r").exits(2).says("carriage return");
+}
