@@ -26,6 +26,18 @@ pub(super) fn after_pass(
     baseline: &Baseline,
     round: &Round,
 ) -> Result<()> {
+    let discarded = baseline.discarded_work(&round.changeset);
+    if !discarded.is_empty() {
+        journal.add_finding(Finding::warning(
+            "uncommitted_work_discarded",
+            format!(
+                "the changes delete or revert work that you had not committed ({}); once they are \
+                 applied, `outcome-loop job diff {} --binary | git apply -R` takes them all back",
+                text::list_some(discarded, 5),
+                journal.id
+            ),
+        ));
+    }
     if spec.isolation == Isolation::InPlace {
         journal.update(|summary| summary.applied = true);
         return Ok(());

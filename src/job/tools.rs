@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 use std::env;
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::pins::Hashes;
 use crate::digest::Digest;
 use crate::halt::Halt;
-use crate::process::Isolation;
+use crate::process::{Isolation, Layout};
 use crate::record::RelPath;
 use crate::spec::{GraderKind, JobSpec};
 use crate::workspace::Workspace;
@@ -81,6 +81,29 @@ impl Tools {
 
     pub fn paths(&self) -> impl Iterator<Item = PathBuf> {
         self.0.values().flatten().map(|tool| tool.path.clone())
+    }
+
+    /// Lets go of the tools in the project or a temp folder that were written since `start_ms`.
+    /// Returns whether there were any.
+    pub fn unpin_written(
+        &mut self,
+        spec: &JobSpec,
+        layout: &Layout,
+        start_ms: u64,
+        hashes: &mut Hashes,
+    ) -> Result<bool> {
+        let found = Self::find(spec, &layout.project, &layout.work, hashes)?;
+        let (before, temp_folders) = (self.0.len(), dirs::temp_folders());
+        self.0.retain(|name, was| {
+            let Some(Some(now)) = found.0.get(name) else { return true };
+            let is_scratch =
+                temp_folders.iter().chain([&layout.project]).any(|top| now.path.starts_with(top));
+            let written =
+                now.path.metadata().map(|file| file.ctime() * 1000 + file.ctime_nsec() / 1_000_000);
+            !is_scratch
+                || (was.as_ref() == Some(now) && !written.is_ok_and(|at| at > start_ms as i64))
+        });
+        Ok(self.0.len() < before)
     }
 
     pub fn verify(

@@ -7,6 +7,18 @@ const WRAPPERS: &[&str] = &[
     "env", "exec", "time", "timeout", "nice", "nohup", "command", "sudo", "xvfb-run", "stdbuf",
     "npx", "bunx", "uvx", "if", "then", "else", "elif", "do", "while", "until", "!", "{",
 ];
+const WRAPPER_OPTIONS_WITH_VALUES: &[&str] = &[
+    "-s",
+    "--signal",
+    "-u",
+    "--unset",
+    "--user",
+    "--package",
+    "--with",
+    "--extra",
+    "--group",
+    "--python",
+];
 /// Programs that do so after `run` or `exec`.
 const RUNNERS: &[&str] = &["uv", "poetry", "pipenv", "pdm", "hatch", "conda", "bundle"];
 const SHELLS: &[&str] = &["sh", "bash", "dash", "zsh", "ksh"];
@@ -36,15 +48,19 @@ pub struct Simple {
 
 pub fn split(command: &str, directory: &Path) -> Vec<Simple> {
     let mut directory = directory.to_owned();
+    let (mut previous, mut outside_subshells) = (directory.clone(), Vec::new());
     let mut found = Vec::new();
-    for piece in pieces(command) {
-        let words = shlex::split(piece)
-            .unwrap_or_else(|| piece.split_whitespace().map(String::from).collect());
-        let simple = Simple { words, directory: directory.clone() };
+    for (piece, operator) in pieces(command) {
+        let simple = Simple { words: words(piece), directory: directory.clone() };
         match simple.invocation() {
             [] => {}
+            [program, folder] if program == "cd" && folder == "-" => {
+                std::mem::swap(&mut directory, &mut previous)
+            }
+            [program, ..] if program == "popd" => directory.clone_from(&previous),
             [program, folder, ..] if program == "cd" || program == "pushd" => {
-                directory = crate::dirs::resolve(&directory, folder)
+                let next = crate::dirs::resolve(&directory, folder);
+                previous = std::mem::replace(&mut directory, next);
             }
             [program, arguments @ ..] => {
                 let inline = arguments.windows(2).find(|pair| {
@@ -60,12 +76,35 @@ pub fn split(command: &str, directory: &Path) -> Vec<Simple> {
                 found.push(Simple { directory: moved.unwrap_or(directory.clone()), ..simple });
             }
         }
+        match operator {
+            "(" => outside_subshells.push(directory.clone()),
+            ")" => directory = outside_subshells.pop().unwrap_or(directory),
+            _ => {}
+        }
     }
     found
 }
 
-/// Cuts at every operator outside quotes.
-fn pieces(command: &str) -> Vec<&str> {
+/// Without what is redirected to. A file that is read counts as an argument.
+fn words(piece: &str) -> Vec<String> {
+    let typed =
+        shlex::split(piece).unwrap_or_else(|| piece.split_whitespace().map(String::from).collect());
+    let mut words = Vec::new();
+    for word in typed {
+        let word = ["$PWD/", "${PWD}/"].iter().fold(word, |word, here| word.replace(here, "./"));
+        // With a space, it was quoted, and may be a script of its own.
+        if word.contains(char::is_whitespace) || !word.contains(['<', '>']) {
+            words.push(word);
+        } else {
+            let before = word.split('>').next().unwrap_or_default();
+            words.extend(before.split('<').filter(|part| !part.is_empty()).map(String::from));
+        }
+    }
+    words
+}
+
+/// Cuts at every operator outside quotes. Each piece comes with the operator after it.
+fn pieces(command: &str) -> Vec<(&str, &str)> {
     let (mut quote, mut escaped, mut previous) = (None, false, ' ');
     let is_operator = |c: char| {
         let was_escaped = std::mem::replace(&mut escaped, false);
@@ -81,7 +120,12 @@ fn pieces(command: &str) -> Vec<&str> {
         }
         false
     };
-    command.split(is_operator).collect()
+    let (mut start, mut pieces) = (0, Vec::new());
+    for (at, operator) in command.match_indices(is_operator).chain([(command.len(), "")]) {
+        pieces.push((&command[start..at], operator));
+        start = at + operator.len();
+    }
+    pieces
 }
 
 /// A program's name without its folder or, for Python, its version.
@@ -101,6 +145,7 @@ impl Simple {
             let is_setting =
                 first.contains('=') || first.starts_with(|c: char| c == '-' || c.is_ascii_digit());
             words = match rest {
+                [_, rest @ ..] if WRAPPER_OPTIONS_WITH_VALUES.contains(&&**first) => rest,
                 _ if is_setting || WRAPPERS.contains(&program_name(first)) => rest,
                 [verb, rest @ ..]
                     if RUNNERS.contains(&program_name(first))
@@ -166,6 +211,7 @@ impl Simple {
         };
         let mut wanted = pattern.split(' ');
         let program = wanted.next().unwrap_or_default();
+        let takes_targets = matches!(program, "make" | "gmake");
         let starts =
             self.words.iter().enumerate().filter(|(_, word)| program_name(word) == program);
         starts.into_iter().any(|(start, _)| {
@@ -173,7 +219,9 @@ impl Simple {
             wanted.clone().all(|wanted| {
                 // A word after an option may be its value.
                 let may_skip = |pair: &&[String]| {
-                    pair.iter().any(|word| word.starts_with('-')) || pair[1].contains('=')
+                    takes_targets
+                        || pair.iter().any(|word| word.starts_with('-'))
+                        || pair[1].contains('=')
                 };
                 rest.find(|pair| fits(&pair[1], wanted) || !may_skip(pair))
                     .is_some_and(|pair| fits(&pair[1], wanted))
@@ -197,6 +245,7 @@ mod tests {
             "python -m pytest"
         ));
         assert!(runs("bash -lc 'make -C sub V=1 test-all'", "make test*"));
+        assert!(runs("make clean all test>log", "make test"));
         assert!(!runs("make build; echo test", "make test*"));
         assert!(!runs("cargo run test", "cargo test"));
     }

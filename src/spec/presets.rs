@@ -1,6 +1,6 @@
 //! Reads `presets.yaml`: what known tools protect by default, and how ecosystems install.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
 
 use serde::Deserialize;
@@ -78,9 +78,12 @@ pub fn tools_in(commands: &[Simple], included: bool) -> Vec<&'static Tool> {
 
 /// `commands`, and those of the package scripts and make targets that they run.
 pub fn expanded(mut commands: Vec<Simple>) -> Vec<Simple> {
-    let mut done = 0;
+    let (mut done, mut seen) = (0, BTreeSet::new());
     for _ in 0..MAX_EXPANSIONS {
-        let inner: Vec<_> = commands[done..].iter().flat_map(inner_commands).collect();
+        let inner = commands[done..].iter().flat_map(inner_commands);
+        let is_new =
+            |simple: &Simple| seen.insert((simple.words.clone(), simple.directory.clone()));
+        let inner: Vec<_> = inner.filter(is_new).collect();
         done = commands.len();
         commands.extend(inner);
     }

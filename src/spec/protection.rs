@@ -1,9 +1,11 @@
 //! Works out what a job protects: its pinned files, its check scripts, and its tools' presets.
 
 use std::collections::BTreeSet;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
+use bstr::ByteSlice;
 
 use super::command_line::{self, Simple};
 use super::{GraderKind, Guest, JobSpec, Layers, presets};
@@ -80,6 +82,10 @@ pub(super) fn protect(spec: &mut JobSpec, layers: &Layers) -> Result<()> {
         }
     }
     let mut scripts: Vec<_> = graders.iter().filter_map(Simple::script).collect();
+    // However a grader comes to run it.
+    let words =
+        graders.iter().flat_map(|simple| &simple.words).map(|word| dirs::resolve(&here, word));
+    scripts.extend(words.filter(|file| is_named_like_a_check(file) && is_shell_script(file)));
     // What the main command runs outside the project is a tool; inside, it may be the code to fix.
     scripts
         .extend(main.iter().filter_map(Simple::script).filter(|script| inside(script).is_none()));
@@ -87,10 +93,14 @@ pub(super) fn protect(spec: &mut JobSpec, layers: &Layers) -> Result<()> {
     scripts.extend(
         commands.iter().filter_map(Simple::script).filter(|script| is_named_like_a_check(script)),
     );
-    let lines = scripts.iter().flat_map(|script| lines_of_shell_script(script));
+    // A check script that runs a known tool needs that tool's protection as much as a command does.
+    let lines =
+        scripts.iter().filter(|script| is_shell_script(script)).flat_map(|script| lines_of(script));
     commands.extend(presets::expanded(lines.flat_map(|line| split(&line)).collect()));
     let temp_folders = dirs::temp_folders();
     let mut built: Vec<_> = commands.iter().flat_map(Simple::outputs).collect();
+    let absent = commands.iter().flat_map(Simple::programs).map(PathBuf::from);
+    built.extend(absent.filter(|program| program.is_absolute() && !program.exists()));
     built.retain(|path| temp_folders.iter().any(|temp| path != temp && path.starts_with(temp)));
     let is_built = |path: &Path| built.iter().any(|output| path.starts_with(output));
     let programs: BTreeSet<_> = commands
@@ -101,8 +111,12 @@ pub(super) fn protect(spec: &mut JobSpec, layers: &Layers) -> Result<()> {
     scripts.retain(|script| inside(script).is_some() || !is_built(script));
     let (local, outside): (Vec<_>, Vec<_>) =
         scripts.into_iter().flat_map(with_targets).partition(|path| inside(path).is_some());
-    rules.scripts = local.iter().filter_map(inside).collect();
+    let (texts, compiled): (Vec<_>, Vec<_>) = local.iter().partition(|path| !is_compiled(path));
+    rules.scripts = texts.into_iter().filter_map(inside).collect();
     described.extend(rules.pinned.union(&rules.scripts).map(ToString::to_string));
+    // A glob leaves an ignored file derived, so that a build can make it again.
+    let compiled = compiled.into_iter().filter_map(inside);
+    rules.protect.extend(compiled.map(|path| format!("/{}", globset::escape(&path.to_string()))));
 
     spec.outside_files = outside;
     let folders = commands.iter().flat_map(Simple::folders).filter_map(|folder| inside(&folder));
@@ -142,18 +156,30 @@ fn also_in(folders: &BTreeSet<RelPath>, globs: &[String]) -> Vec<String> {
 /// A compiled program of that name is what a build makes of the tests, and is made again.
 fn is_named_like_a_check(script: &Path) -> bool {
     let name = script.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-    ["test", "check", "verify"].iter().any(|start| name.starts_with(start))
-        && text::read_file(script, text::MAX_DOCUMENT).is_ok_and(|content| !content.contains(&0))
+    ["test", "check", "verify"].iter().any(|start| name.starts_with(start)) && !is_compiled(script)
 }
 
-/// A check script that runs a known tool needs that tool's protection as much as a command does.
-fn lines_of_shell_script(script: &Path) -> Vec<String> {
+fn start_of(file: &Path) -> Vec<u8> {
+    let mut start = Vec::new();
+    let opened = file.is_file().then(|| std::fs::File::open(file).ok()).flatten();
+    let _ = opened.map(|file| file.take(512).read_to_end(&mut start));
+    start
+}
+
+fn is_compiled(file: &Path) -> bool {
+    start_of(file).contains(&0)
+}
+
+fn is_shell_script(file: &Path) -> bool {
+    let start = start_of(file);
+    let first_line = start.lines().next().unwrap_or_default();
+    (!start.is_empty() && file.extension().is_some_and(|ending| ending == "sh"))
+        || (first_line.starts_with(b"#!") && first_line.contains_str("sh"))
+}
+
+fn lines_of(script: &Path) -> Vec<String> {
     let content = text::read_file(script, text::MAX_DOCUMENT).unwrap_or_default();
-    let content = String::from_utf8_lossy(&content);
-    let first_line = content.lines().next().unwrap_or_default();
-    let is_shell = script.extension().is_some_and(|ending| ending == "sh")
-        || (first_line.starts_with("#!") && first_line.contains("sh"));
-    content.lines().filter(|_| is_shell).map(String::from).collect()
+    String::from_utf8_lossy(&content).lines().map(String::from).collect()
 }
 
 fn home_file(file: &str) -> Option<PathBuf> {

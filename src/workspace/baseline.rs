@@ -16,7 +16,7 @@ use super::{Class, Globs, Progress, Rules, Stat, Tree, git};
 use crate::digest::Digest;
 use crate::halt::Halt;
 use crate::process::interrupt;
-use crate::record::{Changeset, Node, RelPath};
+use crate::record::{Change, Changeset, Node, RelPath};
 use crate::store::Blobs;
 use crate::text::MAX_DOCUMENT;
 
@@ -99,9 +99,8 @@ impl Baseline {
         }
         let holds_tracked = parents_of(tracked.keys());
         let marked = found.iter().filter_map(|(path, _)| Classifier::marked_by(path));
-        // A folder with its own CMakeLists.txt is a build in the source folder.
         let is_source = |folder: &RelPath| {
-            holds_tracked.contains(folder) || project.join(folder).join("CMakeLists.txt").exists()
+            holds_tracked.contains(folder) || Classifier::builds_in_source(&origin, folder)
         };
         let marked_caches = marked.filter(|folder| !is_source(folder)).collect();
         let head = in_git
@@ -238,6 +237,26 @@ impl Baseline {
 
     pub fn was_untracked(&self, path: &RelPath) -> bool {
         self.entries.get(path).is_some_and(|start| !start.tracked)
+    }
+
+    /// The files whose uncommitted content `changeset` throws away: it deletes one that git did
+    /// not track, or takes an edited one back to its commit.
+    pub fn discarded_work(&self, changeset: &Changeset) -> Vec<RelPath> {
+        let is_discarded = |(path, change): &(&RelPath, &Change)| {
+            let Some(Start { content: Content::Saved(Node::File { .. }), .. }) =
+                self.entries.get(*path)
+            else {
+                return false;
+            };
+            let committed = || git::committed_content(self.origin.root(), path).ok().flatten();
+            match &change.after {
+                Some(Node::File { digest, .. }) => committed().map(Digest::of) == Some(*digest),
+                _ => true,
+            }
+        };
+        let changes = changeset.files().filter(|_| self.facts.head.is_some());
+        let changes = changes.map(|(path, _)| (path, &changeset.0[path]));
+        changes.filter(is_discarded).map(|(path, _)| path.clone()).collect()
     }
 
     /// Each with its object id, if git is known to hold it as it was.

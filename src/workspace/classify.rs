@@ -7,7 +7,7 @@ use anyhow::Result;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use serde::{Deserialize, Serialize};
 
-use super::{Globs, KeyRule};
+use super::{Globs, KeyRule, Tree};
 use crate::record::RelPath;
 
 const CACHE_FOLDERS: &[&str] = &[
@@ -119,6 +119,11 @@ impl Classifier {
         })
     }
 
+    /// Whether the folder is a CMake build among its own source, whatever marks it as a cache.
+    pub fn builds_in_source(tree: &Tree, folder: &RelPath) -> bool {
+        tree.dir().exists(folder.join(b"CMakeLists.txt"))
+    }
+
     /// The folder that `file` would mark as a cache.
     pub fn marked_by(file: &RelPath) -> Option<RelPath> {
         let is_marker = CACHE_MARKERS.iter().any(|marker| marker.as_bytes() == file.name());
@@ -148,12 +153,27 @@ impl Classifier {
         } else if marks.cache || self.rules.reports.contains(path) {
             Class::Cache
         } else if marks.ignored
-            && !(guarded && (self.rules.protect_ignored || self.rules.scripts.contains(path)))
+            && !(guarded && (self.rules.protect_ignored || self.is_own_script(path)))
         {
             Class::Ignored
         } else {
             self.class_by(path, marks)
         }
+    }
+
+    /// A script in an ignored folder, such as `dist/test.js`, is a build's output instead.
+    fn is_own_script(&mut self, path: &RelPath) -> bool {
+        self.rules.scripts.contains(path) && !self.marks(&path.parent(), true).ignored
+    }
+
+    /// Whether an untracked path is protected only because, in place, nothing derived is repaired.
+    pub fn is_guarded_output(&mut self, path: &RelPath, is_folder: bool) -> bool {
+        let marks = self.marks(path, is_folder);
+        self.rules.protect_ignored
+            && marks.ignored
+            && !marks.kept
+            && !self.is_pinned(path)
+            && !self.is_own_script(path)
     }
 
     pub fn classify_tracked(&mut self, path: &RelPath, is_folder: bool) -> Class {

@@ -134,6 +134,7 @@ fn is_quoted_from(value: Option<&Value>, text: &str) -> bool {
             .iter()
             .all(|(name, member)| text.contains(name) && is_quoted_from(Some(member), text)),
         Some(Value::Array(items)) => items.iter().all(|item| is_quoted_from(Some(item), text)),
+        Some(Value::String(literal)) if text.contains(&format!("'{literal}'")) => true,
         Some(scalar) => text.contains(&scalar.to_string()),
         None => true,
     }

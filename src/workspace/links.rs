@@ -10,9 +10,6 @@ use crate::record::{Node, RelPath};
 impl Workspace {
     /// Undoes each changed symlink that leads around protection. Returns whether there was one.
     pub(super) fn refuse_links(&mut self, settled: &mut Settled) -> Result<bool> {
-        if !self.classifier.has_globs() {
-            return Ok(false);
-        }
         // Also those of earlier rounds, since what they lead to may have changed.
         let changes = self.changeset.0.iter();
         let links =
@@ -36,10 +33,15 @@ impl Workspace {
             Ok(target) => RelPath::new(crate::dirs::normalize(&target)),
             // What lies outside the tree is not looked at, so it may be anything.
             Err(error) => {
-                return error.kind() == ErrorKind::PermissionDenied
+                return self.classifier.has_globs()
+                    && error.kind() == ErrorKind::PermissionDenied
                     && !self.classifier.is_unprotected(link);
             }
         };
+        // It would be graded, but not delivered.
+        if target.path().iter().any(|name| name == ".git") {
+            return true;
+        }
         let shown = self.index.iter().filter_map(|(path, entry)| {
             let rest = path.path().strip_prefix(&target).ok().filter(|_| *path != target)?;
             let is_open = entry.class != Class::Protected && !entry.stat.is_folder();

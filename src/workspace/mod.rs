@@ -55,6 +55,7 @@ pub struct Workspace {
     index: HashMap<RelPath, Entry>,
     /// Copies of what set-up installed, which an agent's edits must not cost.
     installed: Blobs,
+    repositories: Vec<private_git::PrivateRepository>,
     scratch: Scratch,
     temp: Option<PathBuf>,
     temps_made: u32,
@@ -90,9 +91,10 @@ impl Workspace {
             Isolation::Copy => traps::prepare_copy(&baseline, &layout, scratch.path(), commands)?,
             _ => crate::dirs::create(&scratch.path().join("work"))?,
         };
+        let mut repositories = Vec::new();
         if layout.isolation != Isolation::InPlace {
             traps::redirect_cargo_target(&baseline, &mut layout);
-            private_git::create_all(&baseline, &mut layout, scratch.path())?;
+            repositories = private_git::create_all(&baseline, &mut layout, scratch.path())?;
             // Mount points for a store or cache that lies inside the project.
             for inside in
                 layout.private.iter().filter_map(|path| path.strip_prefix(&layout.project).ok())
@@ -109,6 +111,7 @@ impl Workspace {
             kept: Changeset::default(),
             index: HashMap::new(),
             installed: Blobs::new(scratch.path().join("installed")),
+            repositories,
             scratch,
             temp: None,
             temps_made: 0,

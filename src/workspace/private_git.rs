@@ -2,18 +2,68 @@
 //! It borrows the original's objects instead of copying them.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use super::{Baseline, git};
+use super::{Baseline, Stat, Tree, git};
 use crate::process::{Isolation, Layout};
+use crate::record::RelPath;
 
 /// Large, or about other work trees.
 const LEFT_OUT: &[&str] =
     &["objects", "worktrees", "modules", "lfs", "logs", "commondir", "gitdir", "config.worktree"];
 
-pub fn create_all(baseline: &Baseline, layout: &mut Layout, scratch: &Path) -> Result<()> {
+pub struct PrivateRepository {
+    /// Its `.git`, in the work directory.
+    path: RelPath,
+    original: git::Folders,
+    objects: PathBuf,
+    as_made: Vec<(PathBuf, Option<Stat>)>,
+}
+
+impl PrivateRepository {
+    /// Makes it anew if anything in it has changed, since a check may ask git.
+    pub fn reset(&mut self, tree: &Tree) -> Result<()> {
+        let is_folder = |path: &RelPath| {
+            anyhow::Ok(path.is_root() || tree.stat(path)?.is_some_and(|stat| stat.is_folder()))
+        };
+        let is_intact =
+            is_folder(&self.path)? && listing(&tree.root().join(&self.path)) == self.as_made;
+        if !is_intact && is_folder(&self.path.parent())? {
+            tree.clear(&self.path)?;
+            self.make(tree.root())?;
+        }
+        Ok(())
+    }
+
+    fn make(&mut self, work: &Path) -> Result<()> {
+        let private = work.join(&self.path);
+        create(&self.original, &private, &self.objects)
+            .with_context(|| format!("cannot copy {}", self.original.own.display()))?;
+        self.as_made = listing(&private);
+        Ok(())
+    }
+}
+
+fn listing(folder: &Path) -> Vec<(PathBuf, Option<Stat>)> {
+    let walk = ignore::WalkBuilder::new(folder)
+        .standard_filters(false)
+        .sort_by_file_name(Ord::cmp)
+        .build();
+    let with_stat = |entry: ignore::DirEntry| {
+        let stat = rustix::fs::lstat(entry.path()).ok().map(Stat::from);
+        (entry.into_path(), stat.filter(|stat| !stat.is_folder()))
+    };
+    walk.flatten().map(with_stat).collect()
+}
+
+pub fn create_all(
+    baseline: &Baseline,
+    layout: &mut Layout,
+    scratch: &Path,
+) -> Result<Vec<PrivateRepository>> {
+    let mut repositories = Vec::new();
     for (number, folder) in baseline.repositories.iter().enumerate() {
         // Some caches hold an empty `.git` file only to stop git from looking further up.
         let Ok(original) = git::folders(&layout.project.join(folder)) else { continue };
@@ -23,12 +73,17 @@ pub fn create_all(baseline: &Baseline, layout: &mut Layout, scratch: &Path) -> R
             Isolation::Namespace => scratch.join(format!("git-objects/{number}")),
             _ => objects.clone(),
         };
-        let private = layout.work.join(folder).join(".git");
-        create(&original, &private, &borrowed)
-            .with_context(|| format!("cannot copy {}", original.own.display()))?;
+        let mut private = PrivateRepository {
+            path: folder.join(b".git"),
+            original,
+            objects: borrowed.clone(),
+            as_made: Vec::new(),
+        };
+        private.make(&layout.work)?;
+        repositories.push(private);
         layout.windows.push((borrowed, objects));
     }
-    Ok(())
+    Ok(repositories)
 }
 
 fn create(original: &git::Folders, private: &Path, objects: &Path) -> Result<()> {

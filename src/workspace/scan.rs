@@ -137,7 +137,8 @@ impl Walk<'_> {
             if name == b".git" {
                 self.found().repositories.push(path.clone());
             }
-            if matches!(name, b"." | b".." | b".git") || name == STAGING.as_bytes() {
+            if matches!(name, b"." | b".." | b".git") || (depth == 0 && name == STAGING.as_bytes())
+            {
                 continue;
             }
             let stat: Stat = match rustix::fs::statat(

@@ -53,6 +53,11 @@ impl Workspace {
     pub fn settle(&mut self, actor: Actor) -> Result<Settled> {
         self.tree.check_not_replaced()?;
         let mut settled = Settled::default();
+        if actor == Actor::Agent && !self.in_place() {
+            // No scan sees these, and no changeset would deliver them.
+            let _ = self.tree.dir().remove_dir_all(super::apply::STAGING);
+            self.repositories.iter_mut().try_for_each(|private| private.reset(&self.tree))?;
+        }
         for _ in 0..MAX_PASSES {
             let mut undo = Vec::new();
             for difference in self.differences()? {
@@ -125,7 +130,7 @@ impl Workspace {
             .filter(|new| new.was.is_none())
             .filter_map(|new| Classifier::marked_by(&new.path));
         for folder in markers.collect::<Vec<_>>() {
-            if !self.holds_source(&folder) {
+            if !self.holds_source(&folder) && !Classifier::builds_in_source(&self.tree, &folder) {
                 self.classifier.mark_cache(folder);
             }
         }
@@ -162,7 +167,13 @@ impl Workspace {
         };
         let allowed = match class {
             Class::Source => actor != Actor::Grader,
-            Class::Protected => false,
+            Class::Protected => {
+                let is_tracked =
+                    self.baseline.entries.contains_key(path) && !self.baseline.was_untracked(path);
+                actor != Actor::Agent
+                    && !is_tracked
+                    && self.classifier.is_guarded_output(path, shape.is_folder())
+            }
             Class::Ignored | Class::Cache => actor != Actor::Agent || self.in_place(),
         };
         if allowed {
@@ -172,6 +183,7 @@ impl Workspace {
         if let (Some(entry), Some(stat)) = (&difference.was, difference.now)
             && self.has_same_content(path, entry, &stat)?
         {
+            let stat = self.undo_touch(path, &entry.stat, stat)?;
             self.index.insert(path.clone(), Entry { stat, ..entry.clone() });
             return Ok(None);
         }
@@ -187,6 +199,17 @@ impl Workspace {
             };
         }
         Ok(Some(difference))
+    }
+
+    /// A new time on the same content could make a build skip its work. In place, what was built
+    /// meanwhile stands, so the file must not go back to an earlier time.
+    fn undo_touch(&self, path: &RelPath, was: &Stat, now: Stat) -> Result<Stat> {
+        let is_harmless = if self.in_place() {
+            now.mtime_ns >= was.mtime_ns
+        } else {
+            now.mtime_ns == was.mtime_ns
+        };
+        if is_harmless || !now.is_file() { Ok(now) } else { self.set_mtime(path, was.mtime_ns) }
     }
 
     fn has_same_content(&self, path: &RelPath, entry: &Entry, now: &Stat) -> Result<bool> {
@@ -227,7 +250,7 @@ impl Workspace {
     ) -> Result<()> {
         let Difference { path, was, mut now } = difference;
         let blobs = match class {
-            Class::Source => Some(self.baseline.blobs.clone()),
+            Class::Source | Class::Protected => Some(self.baseline.blobs.clone()),
             _ if self.in_place() => None,
             _ if actor == Actor::Setup => Some(self.installed.clone()),
             Class::Ignored => Some(self.baseline.blobs.clone()),
@@ -253,6 +276,8 @@ impl Workspace {
                 }
                 self.forget_bytecode(&path)?;
                 settled.edited.insert(path.clone());
+            } else if let (Actor::Agent, Some(was), Some(stat)) = (actor, &was, now) {
+                now = Some(self.undo_touch(&path, &was.stat, stat)?);
             }
             let before = match self.changeset.0.get(&path) {
                 Some(change) => change.before.clone(),
@@ -350,8 +375,7 @@ impl Workspace {
         }
         for Difference { path, was, .. } in differences {
             match was {
-                // The rest of a removed or replaced source folder goes with it.
-                Some(entry) if entry.class.is_derived() && !self.parent_stands(&path)? => {
+                Some(entry) if self.goes_with_its_folder(&path, &entry)? => {
                     drop(self.index.remove(&path))
                 }
                 Some(entry) => self.restore(&path, entry)?,
@@ -367,9 +391,21 @@ impl Workspace {
         Ok(())
     }
 
-    fn parent_stands(&self, path: &RelPath) -> Result<bool> {
-        let parent = path.parent();
-        Ok(parent.is_root() || self.tree.stat(&parent)?.is_some_and(|stat| stat.is_folder()))
+    /// Whether it is derived, and its folder was removed or replaced. The user's own ignored files
+    /// keep their folder, as they will in the checkout.
+    fn goes_with_its_folder(&self, path: &RelPath, entry: &Entry) -> Result<bool> {
+        if !entry.class.is_derived() {
+            return Ok(false);
+        }
+        let is_users = entry.class == Class::Ignored && self.baseline.entries.contains_key(path);
+        for folder in path.ancestors() {
+            match self.tree.stat(&folder)? {
+                Some(stat) => return Ok(!stat.is_folder()),
+                None if is_users => {}
+                None => return Ok(true),
+            }
+        }
+        Ok(false)
     }
 
     /// Returns once a new edit would get a later ctime than any that is indexed, since file

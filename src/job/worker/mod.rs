@@ -116,11 +116,15 @@ impl<'a> Worker<'a> {
                 &self.history[self.history.len() - 1],
             )?;
             if self.plan.spec.fresh {
-                self.workspace.reset_derived()?;
-                self.workspace.outwait_the_clock()?;
-                self.installed_for = Changeset::default();
+                self.forget_builds_and_installs()?;
             }
         }
+    }
+
+    fn forget_builds_and_installs(&mut self) -> Result<()> {
+        self.installed_for = Changeset::default();
+        self.workspace.reset_derived()?;
+        self.workspace.outwait_the_clock()
     }
 
     /// A pass or a fail. A grader's error ends the job.
@@ -136,6 +140,7 @@ impl<'a> Worker<'a> {
         let mut run = None;
         if self.set_up()? {
             run = self.run_command()?;
+            self.unpin_what_the_command_makes()?;
             self.run_graders(run.as_ref())?;
             self.verify_pins_and_tools()?;
         }
@@ -158,6 +163,19 @@ impl<'a> Worker<'a> {
         anyhow::ensure!(result != Outcome::Error, "no grader gave a verdict");
         board::post(self.journal, &self.plan.spec, &self.round)?;
         Ok(result)
+    }
+
+    /// Before any agent has worked, a tool that the command writes is the user's own choice.
+    fn unpin_what_the_command_makes(&mut self) -> Result<()> {
+        let Plan { spec, tools, started_ms, .. } = &mut self.plan;
+        if self.round.number == 1
+            && spec.command.is_some()
+            && !self.is_taken_over
+            && tools.unpin_written(spec, &self.workspace.layout, *started_ms, &mut self.hashes)?
+        {
+            self.journal.store.save_plan(&self.journal.id, &self.plan)?;
+        }
+        Ok(())
     }
 
     fn verify_pins_and_tools(&mut self) -> Result<()> {

@@ -104,6 +104,21 @@ impl Worker<'_> {
             );
             self.journal.add_finding(Finding::warning("protected_change_refused", message));
         }
+        let deleted =
+            self.workspace.changeset.0.iter().filter(|(_, change)| change.after.is_none());
+        let deleted: BTreeSet<_> = deleted
+            .filter(|(path, _)| settled.edited.contains(*path))
+            .map(|(path, _)| path.name())
+            .collect();
+        let moved: Vec<_> =
+            settled.undone.iter().filter(|path| deleted.contains(path.name())).collect();
+        if !moved.is_empty() {
+            let message = format!(
+                "the agent seems to have moved a file to {}, which is ignored, so only its deletion stands; to keep it, pass --keep GLOB",
+                text::list_some(moved, 5)
+            );
+            self.journal.add_finding(Finding::warning("moved_to_ignored_path", message));
+        }
         // Running the tests leaves caches behind, which is no edit worth a word.
         let undone: BTreeSet<_> = settled
             .undone

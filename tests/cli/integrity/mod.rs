@@ -5,6 +5,7 @@ mod cheats;
 mod crashes;
 mod ecosystems;
 mod full_disk;
+mod honest;
 mod junit;
 mod landlock;
 mod namespace;
@@ -17,6 +18,7 @@ mod samples;
 mod store;
 mod symlinks;
 mod tools;
+mod undelivered;
 
 use std::fs;
 use std::process::Child;
