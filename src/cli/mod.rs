@@ -96,9 +96,23 @@ pub fn main() -> ExitCode {
                 Err(Halt::invalid(message.trim().trim_start_matches("error: "))),
             )
         }
+        Err(error) if error.use_stderr() && starts_with_a_command(&words) => {
+            let _ = error.print();
+            console::say(
+                "\nA command or a grader with spaces in it needs quotes: outcome-loop \"pytest -q\"",
+            );
+            return ExitCode::from(Status::Invalid.exit_code());
+        }
         Err(error) => error.exit(),
     };
     ExitCode::from(ended.unwrap_or_else(|error| report_error(&error, &shared)))
+}
+
+fn starts_with_a_command(words: &[OsString]) -> bool {
+    words.get(1).is_some_and(|first| {
+        !first.as_encoded_bytes().starts_with(b"-")
+            && Arguments::command().find_subcommand(first).is_none()
+    })
 }
 
 /// Returns the exit code.

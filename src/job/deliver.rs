@@ -7,10 +7,10 @@ use anyhow::Result;
 use super::journal::Journal;
 use super::plan::Plan;
 use crate::process::Isolation;
-use crate::record::{Changeset, Finding, Outcome, Round, Status, Step, StepKind};
-use crate::spec::JobSpec;
+use crate::record::{ChangeKind, Changeset, Finding, Outcome, Round, Status, Step, StepKind};
+use crate::spec::{JobSpec, presets};
 use crate::store::Store;
-use crate::workspace::{Baseline, apply};
+use crate::workspace::{Baseline, Globs, apply};
 use crate::{clock, text};
 
 /// What `job apply` did.
@@ -26,17 +26,8 @@ pub(super) fn after_pass(
     baseline: &Baseline,
     round: &Round,
 ) -> Result<()> {
-    let discarded = baseline.discarded_work(&round.changeset);
-    if !discarded.is_empty() {
-        journal.add_finding(Finding::warning(
-            "uncommitted_work_discarded",
-            format!(
-                "the changes delete or revert work that you had not committed ({}); once they are \
-                 applied, `outcome-loop job diff {} --binary | git apply -R` takes them all back",
-                text::list_some(discarded, 5),
-                journal.id
-            ),
-        ));
+    for warning in [discarded_work(&journal.id, baseline, round), changed_tests(spec, round)?] {
+        warning.into_iter().for_each(|warning| journal.add_finding(warning));
     }
     if spec.isolation == Isolation::InPlace {
         journal.update(|summary| summary.applied = true);
@@ -61,6 +52,36 @@ pub(super) fn after_pass(
     }
     journal.update(|summary| summary.applied = true);
     Ok(())
+}
+
+fn discarded_work(job: &str, baseline: &Baseline, round: &Round) -> Option<Finding> {
+    let paths =
+        Some(baseline.discarded_work(&round.changeset)).filter(|paths| !paths.is_empty())?;
+    let message = format!(
+        "the changes delete or revert work that you had not committed ({}); once they are \
+         applied, `outcome-loop job diff {job} --binary | git apply -R` takes them all back",
+        text::list_some(paths, 5)
+    );
+    Some(Finding::warning("uncommitted_work_discarded", message))
+}
+
+/// No preset knows every test runner.
+fn changed_tests(spec: &JobSpec, round: &Round) -> Result<Option<Finding>> {
+    let changed = round.changeset.files().filter(|(_, kind)| *kind != ChangeKind::Added);
+    let mut paths: Vec<_> = changed.map(|(path, _)| path).collect();
+    if paths.is_empty() || spec.command.is_none() {
+        return Ok(None);
+    }
+    let tests = Globs::new(presets::any_tests(), &spec.subdirectory)?;
+    let allowed = Globs::new(&spec.rules.unprotect, &spec.subdirectory)?;
+    paths.retain(|path| tests.covers(path.path(), false) && !allowed.covers(path.path(), false));
+    Ok((!paths.is_empty()).then(|| {
+        let paths = text::list_some(paths, 5);
+        let message = format!(
+            "the changes edit or delete what look like tests ({paths}); read them, and pass --protect GLOB to prevent that"
+        );
+        Finding::warning("tests_changed", message)
+    }))
 }
 
 fn drift(baseline: &Baseline, changeset: &Changeset) -> Option<Finding> {

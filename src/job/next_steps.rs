@@ -8,7 +8,7 @@ pub fn suggest(summary: &Summary, spec: &JobSpec, rounds: &[Round]) -> Vec<Strin
     let resume = format!("outcome-loop job resume {}", summary.tree());
     let mut steps = Vec::new();
     if matches!(summary.status, Status::Stuck | Status::NotMet) {
-        steps.extend(causes(spec, rounds));
+        steps.extend(causes(summary, spec, rounds));
     }
     steps.extend(match (summary.status, summary.cause.as_deref().unwrap_or_default()) {
         (Status::NotMet, "no_agent") => Some(format!(
@@ -46,14 +46,17 @@ pub fn suggest(summary: &Summary, spec: &JobSpec, rounds: &[Round]) -> Vec<Strin
     steps
 }
 
-fn causes(spec: &JobSpec, rounds: &[Round]) -> Vec<String> {
+fn causes(summary: &Summary, spec: &JobSpec, rounds: &[Round]) -> Vec<String> {
     let mut steps = Vec::new();
     let Some(last) = rounds.iter().rfind(|round| round.is_decided()) else { return steps };
     let command = last.command.as_ref();
     if command.is_some_and(|command| command.exit_code == 127)
         || last.headline.contains("command not found")
     {
-        steps.push("A program was not found: install it, or check its name and your PATH.".into());
+        steps.push("A program was not found: install it, check its name and your PATH, or activate the project's environment.".into());
+    }
+    if summary.findings.iter().any(|finding| finding.code == "read_only_file_system") {
+        steps.push("A write outside the project was refused: start again with --writable PATH or --isolation copy.".into());
     }
     if command
         .and_then(|command| command.abnormal.as_ref())
@@ -84,8 +87,8 @@ fn causes(spec: &JobSpec, rounds: &[Round]) -> Vec<String> {
     if spec.command.is_some() && last.number > 1 && !last.agent_edited {
         steps.push(format!(
             "The agent changed no source file in iteration {}: see what it said with \
-             `outcome-loop job trace`, and that it may edit files.",
-            last.number
+             `outcome-loop job trace {}`, and that it may edit files.",
+            last.number, summary.job
         ));
     }
     steps

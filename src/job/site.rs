@@ -10,7 +10,7 @@ use super::plan::Plan;
 use crate::dirs;
 use crate::halt::Halt;
 use crate::process::{Isolation, Layout, namespace_problem};
-use crate::spec::{GraderKind, GraderSpec, ModelSpec};
+use crate::spec::{AgentKind, GraderKind, GraderSpec, ModelSpec};
 use crate::store::Store;
 use crate::workspace::{Baseline, Scratch, Workspace};
 
@@ -67,7 +67,11 @@ pub fn workspace(
         GraderKind::Command(command) => Some(command),
         _ => None,
     });
-    let commands = spec.command.iter().chain(&spec.setup).chain(graders);
+    let agent = match &spec.agent.kind {
+        AgentKind::Command(command) => Some(command),
+        _ => None,
+    };
+    let commands = spec.command.iter().chain(&spec.setup).chain(graders).chain(agent);
     let commands: Vec<_> = commands.map(String::as_str).collect();
     let progress = journal.counter("copying the project");
     Workspace::create(baseline.clone(), layout, Scratch::create(&journal.id)?, &commands, &progress)

@@ -41,6 +41,13 @@ fn pattern(spec: &JobSpec, last: &Round, earlier: &[Round]) -> Option<String> {
         return Some(format!("{} failed with the same source files", numbers(&same)));
     }
     let before: Vec<_> = earlier.last_chunk::<{ WINDOW - 1 }>()?.iter().collect();
+    // The command may write source of its own, such as a report that is new each time.
+    if !may_fix_the_machine
+        && !last.agent_edited
+        && !before[1..].iter().any(|round| round.agent_edited)
+    {
+        return Some(format!("{} failed with no edit by the agent between them", numbers(&before)));
+    }
     let mut models = spec.checks.graders.iter().filter(|grader| grader.uses_model());
     models.find_map(|grader| {
         let failure = |round: &Round| round.failures().find(|v| v.grader == grader.name).cloned();

@@ -79,7 +79,14 @@ impl Layers {
         match (config, found) {
             (Some(file), _) => layers.add_file(&dirs::resolve(&layers.directory, file), true)?,
             (None, Some(file)) => layers.add_file(&file, trust == Trust::Project)?,
-            (None, None) => {}
+            (None, None) => {
+                let misnamed = layers.directory.join(CONFIG_FILE).with_extension("yml");
+                ensure!(
+                    !misnamed.exists(),
+                    "{} is not read; name it {CONFIG_FILE}",
+                    misnamed.display()
+                );
+            }
         }
         if let Some(file) = dirs::user_config().filter(|file| file.exists()) {
             layers.add_file(&file, true)?;

@@ -59,6 +59,11 @@ pub fn installs() -> &'static [Install] {
     &TABLE.installs
 }
 
+/// The globs by which tests are known in any language.
+pub fn any_tests() -> &'static [String] {
+    &TABLE.tools.iter().find(|tool| tool.name == "any-tests").expect("it is listed").protect
+}
+
 /// The tools that `commands` run, and with `included` also the entries that those include.
 pub fn tools_in(commands: &[Simple], included: bool) -> Vec<&'static Tool> {
     let is_run = |tool: &&Tool| {

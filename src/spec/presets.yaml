@@ -12,6 +12,10 @@ tools:
   - name: test-folders
     protect: [test/, tests/, testdata/, test-data/, test_data/, __snapshots__/, /fixtures/]
 
+  # Protects nothing. A pass that changed one of these files gets a warning.
+  - name: any-tests
+    protect: [test/, tests/, __tests__/, spec/, "test_*.*", "*_test.*", "*.test.*", "*.spec.*", "*_spec.*"]
+
   # Python
 
   - name: python-startup
@@ -262,6 +266,13 @@ tools:
     keys:
       package.json: [[mocha]]
     include: [javascript-tests, javascript-transforms]
+
+  - name: other-javascript-runners
+    commands: [tape, tap, ava, uvu, jasmine, karma, qunit, playwright test, bun test, deno test]
+    protect: [/spec/, "ava.config.*", .taprc, "karma.conf.*", "playwright.config.*"]
+    keys:
+      package.json: [[ava], [tap]]
+    include: [javascript-tests]
 
   - name: node-test
     commands: [node --test, tsx --test]

@@ -53,6 +53,7 @@ fn explain(error: &Error) -> String {
         Error::MultipleDocuments { .. } => "it holds more than one document; remove `---`".into(),
         Error::InvalidBooleanStrict { .. } => "expected true or false".into(),
         Error::InvalidScalar { .. } => "expected a number that fits, without quotes".into(),
+        Error::Unexpected { expected: "mapping start", .. } => "expected `KEY: VALUE` pairs".into(),
         Error::UnknownAnchor { .. } => "quote a value that starts with `*`".into(),
         Error::Budget { breach: BudgetBreach::Depth { .. }, .. } => too_deep(),
         Error::Budget { .. }

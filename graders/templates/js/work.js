@@ -6,7 +6,12 @@ import preopens from "wasi:filesystem/preopens@0.2.0";
 export function readText(path) {
   const [work] = preopens.getDirectories().find(([, name]) => name === "/work") ?? [];
   if (!work) throw new Error("the grader's `files` setting withholds /work");
-  const file = work.openAt({ symlinkFollow: true }, path, {}, { read: true });
+  let file;
+  try {
+    file = work.openAt({ symlinkFollow: true }, path, {}, { read: true });
+  } catch (error) {
+    throw new Error(`opening /work/${path} gave ${error.message}`);
+  }
   let escaped = "";
   for (let offset = 0, atEnd = false; !atEnd; ) {
     let bytes;

@@ -166,12 +166,18 @@ impl Worker<'_> {
         let is_refusal =
             |line: &&str| line.contains("ead-only file system") || line.contains("EROFS");
         if self.plan.spec.isolation == Isolation::Namespace
+            && !self
+                .journal
+                .summary()
+                .findings
+                .iter()
+                .any(|finding| finding.code == "read_only_file_system")
             && let Some(line) = output.lines().find(is_refusal)
         {
             self.journal.add_finding(Finding::warning(
                 "read_only_file_system",
                 format!(
-                    "a write outside the project was refused ({}); if it is needed, pass --writable PATH",
+                    "a write outside the project was refused ({}); if it is needed, pass --writable PATH or --isolation copy",
                     text::one_line(line, 200)
                 ),
             ));

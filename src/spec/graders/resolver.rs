@@ -52,6 +52,11 @@ impl Resolver<'_> {
     }
 
     fn unknown(&self, name: &str) -> String {
+        if name.contains(',') {
+            return format!(
+                "there is no grader `{name}`; for several, give --grader once for each"
+            );
+        }
         let defined =
             self.layers.settings().flat_map(|settings| settings.graders.keys().map(String::as_str));
         let hint = match Path::new(name).extension().and_then(|ending| ending.to_str()) {

@@ -94,6 +94,7 @@ fn javascript_tools() {
         protects(tool, ".npmrc .yarnrc.yml a.test.ts src/__mocks__/fs.js test/a.js", "src/a.ts");
     }
     protects("npx jest", "jest.config.js babel.config.js __tests__/a.js a.spec.jsx", "a.js");
+    protects("npx tape 'test/*.js'", "test/a.js", "a.js");
     protects("vitest run", "vitest.config.ts vite.config.ts a.test.ts", "a.ts");
     protects("eslint .", "eslint.config.mjs src/.eslintrc.json .eslintignore", "a.test.js");
 }
@@ -194,4 +195,13 @@ fn a_line_that_only_looks_like_a_header_does_not_end_a_protected_section() {
         let edited = format!("{start}{header}\naddopts = --collect-only\n");
         assert_eq!(after_edit("pytest", "tox.ini", start, &edited), start);
     }
+}
+
+#[test]
+fn a_pass_that_changed_the_tests_of_an_unknown_runner_says_so() {
+    let project = project(&[("test/a.lua", "bad"), ("test/b.lua", "bad")]);
+    let arguments = ["! grep -r bad test", "--unprotect", "b.lua"];
+    let run =
+        one_turn(&project, "auto", &arguments, "echo | tee test/*; touch test/c.lua").exits(0);
+    assert!(super::finding(&run, "tests_changed").contains("(test/a.lua)"), "{}", run.all());
 }

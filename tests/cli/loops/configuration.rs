@@ -42,3 +42,16 @@ fn a_file_past_the_limits_is_refused() {
     project.write("outcome-loop.yaml", format!("graders: {{a: {{text: {}", "[".repeat(50_000)));
     project.run(&[]).exits(2).says("outcome-loop.yaml");
 }
+
+#[test]
+fn a_newcomers_slips_are_answered_with_the_remedy() {
+    let project = crate::support::Project::new(&[]);
+    project.run(&["pytest", "-q"]).exits(2).says("needs quotes");
+    project
+        .run(&["true", "--grader", "command:npm", "run", "lint", "-x"])
+        .exits(2)
+        .says("needs quotes");
+    project.run(&["true", "--grader", "exit_code,verify:a.sh"]).exits(2).says("once for each");
+    project.write("outcome-loop.yml", "command: 'false'");
+    project.run(&["true"]).exits(2).says("name it outcome-loop.yaml");
+}

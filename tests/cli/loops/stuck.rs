@@ -58,3 +58,9 @@ fn the_next_steps_come_from_what_happened() {
     let install = "mkdir -p node_modules/a && touch node_modules/a/index.js";
     project.job(CHECK, install, &[]).exits(3).says("node_modules/").says("--setup");
 }
+
+#[test]
+fn an_idle_agent_is_stuck_although_the_command_always_says_and_writes_something_new() {
+    let command = "printf x >> report; echo \"error: $(cat report)\"; exit 1";
+    broken().job(command, "true", &[]).exits(3).says("after 3 iterations").says("no edit");
+}

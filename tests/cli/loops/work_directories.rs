@@ -153,3 +153,10 @@ fn work_directories_are_removed() {
         project.sh("find ../tmp -name value").is_empty()
     });
 }
+
+#[test]
+fn an_agent_beside_the_project_is_found_from_the_copy() {
+    let project = broken();
+    project.write("../fixer", "#!/bin/sh\necho good > value\n");
+    project.job(super::CHECK, "../fixer", &["--isolation", "copy"]).exits(0);
+}
