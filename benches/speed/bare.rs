@@ -21,6 +21,7 @@ struct Submission;
 
 #[derive(ComponentType, Lift)]
 #[component(record)]
+#[expect(dead_code, reason = "the contract has these fields")]
 struct Verdict {
     passed: bool,
     score: Option<f64>,

@@ -1,6 +1,6 @@
 //! `grade`, beside bare wasmtime and promptfoo.
 
-use std::path::PathBuf;
+use std::path::Path;
 
 use anyhow::{Result, ensure};
 use serde_json::json;
@@ -110,8 +110,7 @@ pub fn batch(bench: &Bench) -> Result<Vec<Row>> {
 }
 
 fn prepare_promptfoo(bench: &Bench, count: usize) -> Result<impl Fn() -> Result<Sample>> {
-    let tools =
-        std::env::var_os("TOOLS").map_or("/opt/tools".into(), PathBuf::from).join("bench/bin");
+    let tools = Path::new(env!("CARGO_MANIFEST_DIR")).join("target/promptfoo/bin");
     ensure!(tools.join("promptfoo").exists(), "promptfoo is missing; run benches/install.sh");
     let test = |answer| json!({"vars": {"answer": answer}}).to_string();
     bench.write_lines("tests.jsonl", answers(count).map(test))?;

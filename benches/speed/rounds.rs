@@ -73,7 +73,7 @@ fn wait_for_cleanup(bench: &Bench) -> Result<()> {
 /// `copy`, and `namespace` where it works.
 fn levels(bench: &Bench) -> Vec<&'static str> {
     let probe =
-        bench.ours(&["-C", "../home", "true", "--agent", "none", "--isolation", "namespace"]);
+        bench.ours(&["-C", "../state", "true", "--agent", "none", "--isolation", "namespace"]);
     ["copy"].into_iter().chain(bench.time(probe, 0).is_ok().then_some("namespace")).collect()
 }
 

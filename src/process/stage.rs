@@ -156,7 +156,9 @@ fn replace_path(text: &[u8], from: &Path, to: &Path) -> Vec<u8> {
         // A flag may be glued to its path, as in `-I/a/app`.
         let is_start = word.is_empty()
             || (word.starts_with(b"-") && !before[..start - word.len()].ends_with(b"/"));
-        if is_start && !text.get(end).is_some_and(in_name) {
+        // `/a/app/../lib` is a neighbour, which the copy does not have.
+        let leaves = text[end..].starts_with(b"/../");
+        if is_start && !leaves && !text.get(end).is_some_and(in_name) {
             replaced.extend([&text[done..start], to].concat());
             done = end;
         }

@@ -11,6 +11,7 @@ mod plain;
 mod program;
 pub mod python;
 mod sandbox;
+mod spares;
 mod view;
 
 use std::sync::Arc;
@@ -32,11 +33,12 @@ use crate::spec::{GraderSpec, WasiSpec};
 
 pub const CONTRACT: &str = include_str!("../../../wit/grader.wit");
 
-/// Compiled once; each call gets a fresh instance.
+/// Compiled once, and called many times.
 pub struct WasiGrader {
     name: String,
     grant: Arc<Grant>,
     code: Code,
+    spares: spares::Spares,
 }
 
 /// All that one call of a guest gave.
@@ -53,7 +55,12 @@ impl WasiGrader {
     pub fn load(spec: &GraderSpec, wasi: &WasiSpec) -> Result<Self> {
         let grant = Grant::new(spec, wasi)?;
         let code = Code::load(wasi, grant.timeout)?;
-        Ok(Self { name: spec.name.clone(), grant: Arc::new(grant), code })
+        Ok(Self {
+            name: spec.name.clone(),
+            grant: Arc::new(grant),
+            code,
+            spares: Default::default(),
+        })
     }
 
     pub fn wait_for_code(&self) -> Result<()> {
@@ -67,7 +74,10 @@ impl WasiGrader {
 
     pub async fn call_async(&self, submission: &Submission) -> Call {
         match self.code.program() {
-            Ok(program) => program.call(&self.grant, submission).await.unwrap_or_else(Call::failed),
+            Ok(program) => program
+                .call(&self.grant, submission, &self.spares)
+                .await
+                .unwrap_or_else(Call::failed),
             Err(error) => Call::failed(error),
         }
     }

@@ -1,4 +1,4 @@
-//! A linked guest, and one call of it in a fresh instance.
+//! A linked guest, and one call of it.
 
 use std::sync::Arc;
 
@@ -11,9 +11,10 @@ use wasmtime_wasi::{I32Exit, WasiView};
 
 use super::cache::Artifact;
 use super::engine::{COMPONENT_IMPORTS, ENGINE, MODULE_IMPORTS, host_error};
-use super::host::{GraderPre, GuestVerdict};
+use super::host::{Grader, GraderPre, GuestVerdict};
 use super::inspect::Kind;
 use super::sandbox::{Exceeded, Grant, State};
+use super::spares::Spares;
 use super::{Call, plain, view};
 use crate::grader::Submission;
 use crate::record::Verdict;
@@ -74,15 +75,23 @@ impl Program {
         link().map_err(host_error).context(MISFIT)
     }
 
-    pub async fn call(&self, grant: &Arc<Grant>, submission: &Submission) -> Result<Call> {
+    pub async fn call(
+        &self,
+        grant: &Arc<Grant>,
+        submission: &Submission,
+        spares: &Spares,
+    ) -> Result<Call> {
         let is_plain = !matches!(self, Self::Component(_));
         let stdin = is_plain.then(|| plain::request(submission, &grant.options)).transpose()?;
-        let mut store = State::store(grant, submission, stdin)?;
+        let (mut store, mut guest) = match spares.take(submission) {
+            Some((store, guest)) => (store, Some(guest)),
+            None => (State::store(grant, submission, stdin)?, None),
+        };
         let time = store.data().deadline.remaining();
-        let ended = tokio::time::timeout(time, self.run(&mut store))
+        let ended = tokio::time::timeout(time, self.run(&mut store, &mut guest))
             .await
             .unwrap_or_else(|_| Err(Exceeded::Time.into()));
-        let mut state = store.into_data();
+        let state = store.data_mut();
         let (stdout, stderr) = state.output();
         let ended = ended.or_else(|error| {
             error.downcast_ref().map(|I32Exit(code)| Ending::Exited(*code)).ok_or(error)
@@ -94,7 +103,7 @@ impl Program {
             .map(ToString::to_string);
         let verdict = match (state.exec_failure.take(), ended) {
             (Some(failure), _) => Err(failure),
-            (_, Err(error)) => Err(explain(&error, &state, &stderr)),
+            (_, Err(error)) => Err(explain(&error, state, &stderr)),
             (_, Ok(Ending::Returned(Ok(verdict)))) => accept(verdict, grant),
             (_, Ok(Ending::Returned(Err(message)))) => {
                 Err(anyhow!(text::excerpt(&message, 64 << 10)))
@@ -111,13 +120,23 @@ impl Program {
             }
             _ => Ok(verdict),
         });
+        if let Some(guest) = guest.filter(|_| verdict.is_ok()) {
+            spares.offer(store, guest);
+        }
         Ok(Call { verdict, output: stdout + &stderr, backtrace })
     }
 
-    async fn run(&self, store: &mut Store<State>) -> wasmtime::Result<Ending> {
+    async fn run(
+        &self,
+        store: &mut Store<State>,
+        guest: &mut Option<Grader>,
+    ) -> wasmtime::Result<Ending> {
         Ok(match self {
             Self::Component(linked) => {
-                let guest = linked.instantiate_async(&mut *store).await?;
+                let guest = match guest {
+                    Some(guest) => guest,
+                    None => guest.insert(linked.instantiate_async(&mut *store).await?),
+                };
                 let submission = store.data_mut().ctx().table.push(super::host::Handle)?;
                 Ending::Returned(guest.outcome_grader_check().call_grade(store, submission).await?)
             }

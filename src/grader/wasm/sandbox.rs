@@ -39,6 +39,8 @@ pub struct Grant {
     /// JSON.
     pub options: String,
     pub pinned: Vec<PinnedFile>,
+    /// It is ours, sees no file and remembers nothing, so an instance can serve again.
+    pub is_stateless: bool,
     env: Vec<(String, String)>,
     /// Our own guests never open a FIFO, so their file calls can skip the thread pool.
     is_ours: bool,
@@ -62,6 +64,8 @@ impl Grant {
         };
         Ok(Self {
             env: env.collect(),
+            is_stateless: matches!(wasi.guest, Guest::Builtin(Builtin::Text))
+                && sandbox.files == Files::None,
             sandbox,
             timeout: spec.timeout.unwrap_or(DEFAULT_TIMEOUT),
             options: serde_json::to_string(&wasi.options)?,
@@ -148,11 +152,15 @@ impl State {
         store.set_max_component_handles(sandbox.max_handles.saturating_mul(16));
         engine::keep_ticking();
         store.set_epoch_deadline(1);
-        store.epoch_deadline_callback(move |_| match deadline.has_passed() {
+        store.epoch_deadline_callback(|store| match store.data().deadline.has_passed() {
             true => Err(Exceeded::Time.into()),
             false => Ok(UpdateDeadline::Yield(1)),
         });
         Ok(store)
+    }
+
+    pub fn memory_used(&self) -> u64 {
+        self.grant.sandbox.max_memory - self.memory.left
     }
 
     /// Its stdout and stderr.

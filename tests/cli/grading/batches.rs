@@ -166,3 +166,16 @@ fn a_junit_report_has_each_case() {
         assert!(report.contains(part), "no {part} in {report}");
     }
 }
+
+#[test]
+fn no_case_leaves_a_trace_in_the_next() {
+    let project = Project::new(&[]);
+    let long = "word ".repeat(1 << 20);
+    let answers = ["yes", "no", &long, "yes", "", "yes"];
+    let case = |answer: &&str| format!("{}\n", serde_json::json!({"answer": answer}));
+    project.write("cases", answers.iter().map(case).collect::<String>());
+    let grader = "text:{matches: '^yes$'}";
+    let rows = project.run(&["grade", "--grader", grader, "--batch", "cases", "--jobs", "1"]);
+    let passed: Vec<_> = rows.json_lines().iter().map(|row| row["result"] == "pass").collect();
+    assert_eq!(passed, answers.map(|answer| answer == "yes"));
+}

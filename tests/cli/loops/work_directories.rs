@@ -160,3 +160,12 @@ fn an_agent_beside_the_project_is_found_from_the_copy() {
     project.write("../fixer", "#!/bin/sh\necho good > value\n");
     project.job(super::CHECK, "../fixer", &["--isolation", "copy"]).exits(0);
 }
+
+#[test]
+fn a_variable_that_names_a_neighbour_through_the_project_still_finds_it() {
+    let project = broken();
+    project.write("../lib/file", "");
+    let neighbour = project.root.join("../lib");
+    let project = project.with_env("LIB", neighbour.display());
+    project.run(&["test -e $LIB/file", "--agent", "none", "--isolation", "copy"]).exits(0);
+}
