@@ -98,7 +98,8 @@ pub fn small_project(bench: &Bench) -> Result<Vec<Row>> {
 }
 
 pub fn large_project(bench: &Bench) -> Result<Vec<Row>> {
-    let files = bench.scaled(100_000);
+    // With their folders, more would be past the limit for a copy.
+    let files = bench.scaled(100_000).min(980_000);
     create_project(bench, files)?;
     let mut rows = Vec::new();
     for level in levels(bench) {
