@@ -117,8 +117,14 @@ impl Comparison<'_> {
             (Ok(before), Ok(after)) => (before, after),
             (Ok(before), Err(error)) if is_absent(&error) => (before, Vec::new()),
             (Err(error), Ok(after)) if is_absent(&error) => (Vec::new(), after),
-            (Err(error), _) => return Ok(self.output.complain(2, format!("diff: {old}: {error}"))),
-            (_, Err(error)) => return Ok(self.output.complain(2, format!("diff: {new}: {error}"))),
+            (Err(error), _) => {
+                self.output.complain(2, format!("diff: {old}: {error}"));
+                return Ok(());
+            }
+            (_, Err(error)) => {
+                self.output.complain(2, format!("diff: {new}: {error}"));
+                return Ok(());
+            }
         };
         let mut labels = options.values("label");
         let (old, new) = (labels.next().unwrap_or(old), labels.next().unwrap_or(new));
