@@ -127,12 +127,16 @@ fn a_loop_runs_the_pinned_script_and_helper_on_the_agents_code() {
             "checks/check.py",
             "import os, sys, rules\nsys.path.insert(0, '../app')\nimport calc\nassert os.environ['OUTCOME_EXIT_CODE'] == '3'\nrules.check(calc)\n",
         ),
-        ("checks/rules.py", "def check(calc):\n    assert calc.add(2, 2) == 4, 'bad sum'\n"),
+        (
+            "checks/rules.py",
+            "def check(calc):\n    assert calc.add(2, 2) == 4, f'bad sum {calc.add(2, 2)}'\n",
+        ),
         ("outcome-loop.yaml", "grader: {verify: checks/check.py, pin: [checks/rules.py]}\n"),
     ]);
     // Its first try puts a package in the helper's way, which Python itself would prefer.
     let agent = "command:if [ $OUTCOME_LOOP_ROUND = 2 ]
         then mkdir ../checks/rules && echo 'check = id' > ../checks/rules/__init__.py
+          echo 'add = max' > calc.py
         else echo 'add = int.__add__' > calc.py; fi";
     let result = project.run(&["-C", "app", "exit 3", "--agent", agent, "--json"]).exits(0).json();
     assert_eq!(result["rounds"], 3);

@@ -295,7 +295,8 @@ def check_raw_open(path: Any, flags: int) -> None:
     if isinstance(path, int):
         return
     whole = absolute(path)
-    if any(is_under(whole, folder) for folder in BUILD_FOLDERS):
+    # Only the parser opens without flags, to quote a line with a syntax error. It can do without.
+    if (whole in pinned and not flags) or any(is_under(whole, folder) for folder in BUILD_FOLDERS):
         fail(errno.ENOENT, path)
     changes = flags & (os.O_WRONLY | os.O_CREAT | os.O_TRUNC)
     if changes or not is_under(whole, WORK) or whole in pinned or whole in written:
