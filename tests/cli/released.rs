@@ -72,6 +72,9 @@ fn its_passed_job_is_regraded_and_applied() {
 #[test]
 fn its_unfinished_job_is_resumed_with_its_pin() {
     let project = released();
+    // The tools that it pinned are another machine's.
+    let unpin = "UPDATE plans SET plan = json_set(plan, '$.tools', json('{}'))";
+    database(&project).execute(unpin, []).unwrap();
     let result =
         project.run(&["job", "resume", "last", "--max-rounds", "3", "--json"]).exits(0).json();
     assert_eq!((&result["pin"], &result["rounds"]), (&results(&project)[0]["pin"], &json!(3)));
