@@ -26,9 +26,8 @@ pub(super) fn after_pass(
     baseline: &Baseline,
     round: &Round,
 ) -> Result<()> {
-    for warning in [discarded_work(&journal.id, baseline, round), changed_tests(spec, round)?] {
-        warning.into_iter().for_each(|warning| journal.add_finding(warning));
-    }
+    let warnings = [discarded_work(&journal.id, baseline, round), changed_tests(spec, round)?];
+    warnings.into_iter().flatten().for_each(|warning| journal.add_finding(warning));
     if spec.isolation == Isolation::InPlace {
         journal.update(|summary| summary.applied = true);
         return Ok(());

@@ -242,6 +242,9 @@ impl Baseline {
     /// The files whose uncommitted content `changeset` throws away: it deletes one that git did
     /// not track, or takes an edited one back to its commit.
     pub fn discarded_work(&self, changeset: &Changeset) -> Vec<RelPath> {
+        if self.facts.head.is_none() {
+            return Vec::new();
+        }
         let is_discarded = |(path, change): &(&RelPath, &Change)| {
             let Some(Start { content: Content::Saved(Node::File { .. }), .. }) =
                 self.entries.get(*path)
@@ -254,9 +257,7 @@ impl Baseline {
                 _ => true,
             }
         };
-        let changes = changeset.files().filter(|_| self.facts.head.is_some());
-        let changes = changes.map(|(path, _)| (path, &changeset.0[path]));
-        changes.filter(is_discarded).map(|(path, _)| path.clone()).collect()
+        changeset.0.iter().filter(is_discarded).map(|(path, _)| path.clone()).collect()
     }
 
     /// Each with its object id, if git is known to hold it as it was.

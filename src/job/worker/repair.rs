@@ -163,19 +163,15 @@ impl Worker<'_> {
     }
 
     pub(super) fn hint_at_writable(&self, output: &str) {
+        const CODE: &str = "read_only_file_system";
         let is_refusal =
             |line: &&str| line.contains("ead-only file system") || line.contains("EROFS");
         if self.plan.spec.isolation == Isolation::Namespace
-            && !self
-                .journal
-                .summary()
-                .findings
-                .iter()
-                .any(|finding| finding.code == "read_only_file_system")
             && let Some(line) = output.lines().find(is_refusal)
+            && self.journal.summary().findings.iter().all(|finding| finding.code != CODE)
         {
             self.journal.add_finding(Finding::warning(
-                "read_only_file_system",
+                CODE,
                 format!(
                     "a write outside the project was refused ({}); if it is needed, pass --writable PATH or --isolation copy",
                     text::one_line(line, 200)

@@ -32,13 +32,14 @@ impl Worker<'_> {
 
     fn install(&mut self) -> Result<bool> {
         // An install only adds, so a dependency that the agent has withdrawn would stay.
-        let needed = self.needed_installs();
+        let mut needed = self.needed_installs();
         if !self.workspace.in_place()
             && needed.values().any(|(_, manifest)| self.installed_for.0.contains_key(manifest))
         {
             self.forget_builds_and_installs()?;
+            needed = self.needed_installs();
         }
-        for ((folder, _), (install, manifest)) in self.needed_installs() {
+        for ((folder, _), (install, manifest)) in needed {
             let finished = self.run_setup(&install.at_home, &install.run, Some(folder.path()))?;
             let command = &install.at_home;
             let finding = if finished.exit_code == NOT_FOUND {
