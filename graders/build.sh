@@ -1,16 +1,18 @@
 #!/usr/bin/env bash
 # Builds the built-in graders into graders/dist.
 #
-#   graders/build.sh [text|json|changes|junit|shortcuts|inline_tests|shell]...     (default: all)
+#   graders/build.sh --notices     (only writes NOTICES.md again)
+#   graders/build.sh [text|json|changes|junit|shortcuts|inline_tests|shell|js]...     (default: all)
 #
 # Needs cargo, jq, zstd and the wasm32-wasip2 target, or else rust-src and wasi-libc.
+# `js` also needs clang, llvm-ar and the headers of wasi-libc: apt-get install clang llvm wasi-libc
 set -euo pipefail
 export LC_ALL=C
 
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 readonly root=$PWD
 readonly dist=graders/dist
-readonly all_names=(text json changes junit shortcuts inline_tests shell)
+readonly all_names=(text json changes junit shortcuts inline_tests shell js)
 export CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$root/target/guests}
 
 die() {
@@ -19,11 +21,11 @@ die() {
 }
 
 workspace_of() {
-  if [[ $1 == shell ]]; then echo graders/shell; else echo graders/checks; fi
+  if [[ $1 == shell || $1 == js ]]; then echo "graders/$1"; else echo graders/checks; fi
 }
 
 package_of() {
-  if [[ $1 == shell ]]; then echo outcome-shell; else echo "check-${1//_/-}"; fi
+  if [[ $1 == shell || $1 == js ]]; then echo "outcome-$1"; else echo "check-${1//_/-}"; fi
 }
 
 # Sets target, cargo_flags and rust_flags.
@@ -55,11 +57,22 @@ choose_toolchain() {
   done
 }
 
+# QuickJS is C. Without these settings, its crate would download a compiler.
+choose_c_compiler() {
+  local headers=${WASI_HEADERS:-/usr/include/wasm32-wasi}
+  if ! hash clang llvm-ar || [[ ! -d $headers ]]; then
+    die "js needs a C compiler for WASI; run: apt-get install clang llvm wasi-libc"
+  fi
+  export RQUICKJS_SYS_NO_WASI_SDK=1 TARGET_CC=clang TARGET_AR=llvm-ar
+  export TARGET_CFLAGS="--target=wasm32-wasi -nostdlibinc -isystem $headers \
+    -mbulk-memory -mnontrapping-fptoint -msign-ext"
+}
+
 source_hash() {
   find wit graders/sdk/src "$(workspace_of "$1")" \
     -type d \( -name target -o -name tests -o -name examples \) -prune -o \
-    -type f \( -name '*.rs' -o -name '*.wit' -o -name Cargo.toml -o -name Cargo.lock \) -print0 |
-    sort -z | xargs -0 sha256sum | sha256sum | cut -d ' ' -f 1
+    -type f \( -name '*.rs' -o -name '*.wit' -o -name '*.js' -o -name Cargo.toml -o -name Cargo.lock \) \
+    -print0 | sort -z | xargs -0 sha256sum | sha256sum | cut -d ' ' -f 1
 }
 
 # One package at a time, so that no component gets the crate features of another. Only the cdylib,
@@ -68,6 +81,7 @@ build() {
   local name=$1 package hash
   package=$(package_of "$name")
   hash=$(source_hash "$name")
+  if [[ $name == js ]]; then choose_c_compiler; fi
   CARGO_ENCODED_RUSTFLAGS=$(IFS=$'\x1f' && echo "${rust_flags[*]}") \
     cargo rustc --lib --crate-type cdylib --release --locked "${cargo_flags[@]}" \
     --manifest-path "$(workspace_of "$name")/Cargo.toml" --package "$package"
@@ -112,6 +126,8 @@ The components in this folder hold the Rust standard library (MIT OR Apache-2.0)
 END
   while IFS=$'\t' read -r name version licence folder; do
     links=
+    # This crate holds QuickJS, whose licence lies beside its source.
+    if [[ $name == rquickjs-sys ]]; then folder+=/quickjs; fi
     while IFS= read -r file; do
       # Copies of one licence often differ only in their line breaks.
       digest=$(tr -d '[:space:]' <"$file" | sha256sum | cut -d ' ' -f 1)
@@ -132,6 +148,7 @@ END
 }
 
 (($#)) || set -- "${all_names[@]}"
+if [[ $* == --notices ]]; then set --; fi
 for name in "$@"; do
   [[ " ${all_names[*]} " == *" $name "* ]] || die "unknown grader '$name'; choose from: ${all_names[*]}"
   # The registry's folder must exist before its path can be remapped.
@@ -139,7 +156,7 @@ for name in "$@"; do
 done
 
 choose_toolchain
-mkdir -p "$dist"
+mkdir -p "$dist" "$CARGO_TARGET_DIR"
 for name in "$@"; do
   build "$name"
 done

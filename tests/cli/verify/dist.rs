@@ -16,8 +16,7 @@ fn collect_sources(folder: &str, sources: &mut Vec<String>) {
             if !["target", "tests", "examples"].contains(&&*name) {
                 collect_sources(&path, sources);
             }
-        } else if name.ends_with(".rs")
-            || name.ends_with(".wit")
+        } else if [".rs", ".wit", ".js"].iter().any(|extension| name.ends_with(extension))
             || ["Cargo.toml", "Cargo.lock"].contains(&&*name)
         {
             sources.push(path);
@@ -42,11 +41,11 @@ fn source_hash(workspace: &str) -> String {
 #[test]
 fn the_committed_components_were_built_from_this_source() {
     let is_stale = |name: &&str| {
-        let workspace = if *name == "shell" { "graders/shell" } else { "graders/checks" };
+        let workspace = if ["shell", "js"].contains(name) { name } else { "checks" };
         let record = fs::read_to_string(format!("{REPOSITORY}/graders/dist/{name}.source"));
-        record.unwrap().trim() != source_hash(workspace)
+        record.unwrap().trim() != source_hash(&format!("graders/{workspace}"))
     };
-    let names = ["text", "json", "changes", "junit", "shortcuts", "inline_tests", "shell"];
+    let names = ["text", "json", "changes", "junit", "shortcuts", "inline_tests", "shell", "js"];
     let stale: Vec<_> = names.into_iter().filter(is_stale).collect();
     assert!(stale.is_empty(), "graders/dist is stale; run: graders/build.sh {}", stale.join(" "));
 }
