@@ -22,12 +22,26 @@ macro_rules! modules {
     };
 }
 
-const MODULES: [(&str, &str); 5] = modules!(
+const MODULES: [(&str, &str); 19] = modules!(
     "outcome_runner.py",
+    "outcome_code.py",
     "outcome_commands.py",
+    "outcome_equality.py",
     "outcome_files.py",
+    "outcome_frames.py",
+    "outcome_function.py",
     "outcome_imports.py",
-    "outcome_state.py"
+    "outcome_inputs.py",
+    "outcome_native.py",
+    "outcome_packages.py",
+    "outcome_patches.py",
+    "outcome_rewrite.py",
+    "outcome_sandbox.py",
+    "outcome_script.py",
+    "outcome_state.py",
+    "outcome_tests.py",
+    "outcome_tracebacks.py",
+    "outcome_verdicts.py"
 );
 
 /// Names the component in the cache.

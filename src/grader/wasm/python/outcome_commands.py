@@ -28,6 +28,8 @@ def words_of(arguments: Any, *, shell: bool) -> list[str]:
 
 
 def run_on_host(words: list[str], folder: str, environment: dict[str, str], stdin: bytes) -> Any:
+    if not state.submission:
+        raise OSError("no program can be started here")
     changed = [pair for pair in environment.items() if initial_environment.get(pair[0]) != pair[1]]
     try:
         ended = state.submission.exec(words, folder, changed, stdin)
@@ -139,8 +141,10 @@ def system(command: Any) -> int:
     return (Popen(command, shell=True).wait() or 0) << 8
 
 
-def which(cmd: Any, mode: int = os.X_OK, path: Any = None) -> str:
+def which(cmd: Any, mode: int = os.X_OK, path: Any = None) -> str | None:
     """Saying "not installed" would let a script skip a check that it runs outside."""
+    if not state.submission:
+        return None
     name = os.fsdecode(cmd)
     if all(grant[0] != name for grant in state.submission.granted_commands()):
         flag = f"--allow-exec {shlex.quote(name)}"

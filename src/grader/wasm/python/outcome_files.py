@@ -5,6 +5,7 @@ could pass a check that would fail outside.
 """
 
 import errno
+import functools
 import io
 import os
 import stat
@@ -20,13 +21,66 @@ ANSWER_FILE = "/outcome/answer"
 BUILD_FOLDERS = ("/python", "/world", "/bundled", "/0", "/1")
 
 real_open, real_stat, real_listdir = io.open, os.stat, os.listdir
+real_getcwd, real_chdir = os.getcwd, os.chdir
 
-pinned: set[str] = set()
+# Folders of which every file is pinned, so that any other name there is known not to exist.
+complete: list[str] = []
+has_entered_directory = False
 written: dict[str, bytes] = {}
 folders: set[str] = {"/", "/tmp", "/home", HOME}
 # All that the script has created, also what it has removed since.
 made: set[str] = set()
 modes: dict[str, int] = {}
+
+
+@functools.cache
+def pinned() -> frozenset[str]:
+    """Fetched on first use, since packages bring thousands and most calls need none."""
+    return frozenset(state.submission.pinned_files() if state.submission else ())
+
+
+@functools.cache
+def pinned_folders() -> dict[str, set[str]]:
+    """The names in each folder that leads to a pinned file. The root is the empty text."""
+    names: dict[str, set[str]] = {}
+    for path in pinned():
+        is_new = True
+        while path and is_new:
+            path, _, name = path.rpartition("/")
+            is_new = path not in names
+            names.setdefault(path, set()).add(name)
+    return names
+
+
+def enter_directory() -> None:
+    """Put off until a relative path is used, since it costs more than a small function does."""
+    global has_entered_directory
+    if state.submission and not has_entered_directory:
+        has_entered_directory = True
+        if state.submission.file_mode(state.submission.directory()) is not None:
+            real_chdir(state.submission.directory())
+
+
+def current_folder() -> str:
+    enter_directory()
+    return real_getcwd()
+
+
+def change_folder(path: Any) -> None:
+    enter_directory()
+    real_chdir(path)
+
+
+def forget_project() -> None:
+    """What one call wrote must not hide the files of the next submission."""
+    global has_entered_directory
+    has_entered_directory = False
+    if written or made:
+        for path in [path for path in (*written, *made) if is_under(path, WORK)]:
+            written.pop(path, None)
+            modes.pop(path, None)
+            folders.discard(path)
+            made.discard(path)
 
 
 def is_under(path: str, folder: str) -> bool:
@@ -47,9 +101,9 @@ def content(path: str) -> bytes | None:
     """The content of a file that is not read from the disk."""
     if path in written:
         return written[path]
-    if path in pinned:
+    if path in pinned():
         return bytes(state.submission.pinned_file(path))
-    if path == ANSWER_FILE:
+    if path == ANSWER_FILE and state.submission:
         try:
             return str(state.submission.answer()).encode()
         except Exception as error:  # noqa: BLE001
@@ -59,13 +113,14 @@ def content(path: str) -> bytes | None:
 
 def names_in_memory(folder: str) -> set[str]:
     start = folder.rstrip("/") + "/"
-    paths = (*pinned, *written, *folders, ANSWER_FILE)
-    return {path[len(start) :].split("/")[0] for path in paths if path.startswith(start)} - {""}
+    paths = (*written, *folders, ANSWER_FILE)
+    names = {path[len(start) :].split("/")[0] for path in paths if path.startswith(start)}
+    return names.union(pinned_folders().get(start[:-1], ())) - {""}
 
 
 def on_disk(call: Any, path: Any) -> Any:
     whole = absolute(path)
-    if any(is_under(whole, folder) for folder in (*made, *BUILD_FOLDERS)):
+    if not state.submission or any(is_under(whole, f) for f in (*made, *complete, *BUILD_FOLDERS)):
         fail(errno.ENOENT, path)
     if not is_under(whole, WORK):
         state.refuse(f"the script looks at {whole}, outside the project; add that file to `pin`")
@@ -85,7 +140,7 @@ def status(path: Any, *, dir_fd: int | None = None, follow_symlinks: bool = True
     if isinstance(path, int) or dir_fd is not None:
         return real_stat(path, dir_fd=dir_fd, follow_symlinks=follow_symlinks)
     whole = absolute(path)
-    mode = modes.get(whole, state.submission.file_mode(whole))
+    mode = modes.get(whole, state.submission and state.submission.file_mode(whole))
     if (data := content(whole)) is not None:
         return made_up(whole, stat.S_IFREG | (mode or 0o644), len(data))
     if whole in folders or (mode is None and names_in_memory(whole)):
@@ -230,7 +285,7 @@ def open_file(
 
 def open_to_write(file: Any, mode: str) -> MemoryFile:
     whole = absolute(file)
-    if whole in pinned:
+    if whole in pinned():
         state.refuse(f"the script writes {whole}, which is pinned")
     exists = whole == os.devnull or exists_or_could(file)
     if exists and os.path.isdir(file):
@@ -305,8 +360,10 @@ def check_raw_open(path: Any, flags: int) -> None:
         return
     whole = absolute(path)
     # Only the parser opens without flags, to quote a line with a syntax error. It can do without.
-    if (whole in pinned and not flags) or any(is_under(whole, folder) for folder in BUILD_FOLDERS):
+    if (whole in pinned() and not flags) or any(
+        is_under(whole, folder) for folder in BUILD_FOLDERS
+    ):
         fail(errno.ENOENT, path)
     changes = flags & (os.O_WRONLY | os.O_CREAT | os.O_TRUNC)
-    if changes or not is_under(whole, WORK) or whole in pinned or whole in written:
+    if changes or not is_under(whole, WORK) or whole in pinned() or whole in written:
         state.unsupported(f"opening {whole} by its descriptor")

@@ -1,16 +1,19 @@
 """Where a script's modules come from: the standard library, its pinned files, then /work."""
 
 import builtins
+import contextlib
 import importlib
 import importlib.util
 import os
 import pkgutil
 import sys
-from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+import traceback
+from importlib.machinery import ExtensionFileLoader, ModuleSpec, PathFinder, SourceFileLoader
 from types import FrameType
 from typing import Any
 
 import outcome_files as files
+import outcome_native as native
 import outcome_state as state
 
 # These act when imported, or are large and of no use to a check.
@@ -59,7 +62,7 @@ def importer() -> str:
     frame: FrameType | None = sys._getframe(1)
     while frame:
         module = frame.f_globals.get("__name__", "")
-        if module != __name__ and not module.startswith(("importlib", "_frozen_importlib")):
+        if not module.startswith(("outcome_", "importlib", "_frozen_importlib")):
             return frame.f_code.co_filename
         frame = frame.f_back
     return ""
@@ -72,14 +75,22 @@ def checked_import(name: str, *arguments: Any, **named: Any) -> Any:
     if could_be_shadowed and (top, *sys.path) not in unshadowed and not is_standard(importer()):
         refuse_shadow(top)
         unshadowed.add((top, *sys.path))
-    return real_import(name, *arguments, **named)
+    try:
+        return real_import(name, *arguments, **named)
+    except ImportError as error:
+        # A package may do without its native part, but the script could take this for an answer.
+        if importer() == state.script:
+            native.refuse_if_cause_of(error)
+        raise
 
 
 def refuse_shadow(name: str) -> None:
     """Python would load the project's file, with which an agent could take the check over."""
     for folder in search_path(None):
         for file in (f"{folder}/{name}/__init__.py", f"{folder}/{name}.py"):
-            if file in files.pinned or (files.is_under(file, files.WORK) and os.path.isfile(file)):
+            if file in files.pinned() or (
+                files.is_under(file, files.WORK) and os.path.isfile(file)
+            ):
                 state.refuse(f"{file} has the name of the standard module `{name}`; rename it")
 
 
@@ -101,12 +112,14 @@ class Finder:
         places = [f"{folder}/{name.rpartition('.')[2]}" for folder in search_path(path)]
         for place in places:
             for file in (f"{place}/__init__.py", f"{place}.py"):
-                if file in files.pinned or file in files.written:
+                if file in files.pinned() or file in files.written:
                     return importlib.util.spec_from_file_location(name, file)
         in_project = [folder for folder in search_path(path) if files.is_under(folder, files.WORK)]
         spec = PathFinder.find_spec(name, in_project, target)
-        if spec and spec.loader:
+        if spec and spec.loader and not isinstance(spec.loader, ExtensionFileLoader):
             return spec
+        if native.is_among(name, [file for place in places for file in names_beside(place)]):
+            return None
         portions = [place for place in places if files.names_in_memory(place)]
         portions += [p for p in places if files.is_under(p, files.WORK) and os.path.isdir(p)]
         if portions:
@@ -115,6 +128,15 @@ class Finder:
             return spec
         refuse_if_it_could_exist_outside(name)
         return None
+
+
+def names_beside(place: str) -> set[str]:
+    folder = os.path.dirname(place)
+    names = files.names_in_memory(folder)
+    if files.is_under(folder, files.WORK):
+        with contextlib.suppress(OSError):
+            names.update(files.real_listdir(folder))
+    return names
 
 
 def refuse_if_it_could_exist_outside(name: str) -> None:
@@ -132,6 +154,23 @@ def refuse_if_it_could_exist_outside(name: str) -> None:
         )
 
 
+def refuse_if_pinned_code_lacks_a_module(error: BaseException) -> None:
+    """The agent can't edit that import, so a fail would only use up the rounds."""
+    if not isinstance(error, ModuleNotFoundError) or not error.name:
+        return
+    stack = [frame.filename for frame in traceback.extract_tb(error.__traceback__)]
+    file = [file for file in stack if not is_standard(file)][-1]
+    parent, _, last = error.name.rpartition(".")
+    is_outside_project = not parent or getattr(sys.modules.get(parent), "__file__", "") == file
+    is_fixed = file in files.pinned() and file != state.script and error.name not in WINDOWS_ONLY
+    if is_fixed and is_outside_project and not was_deleted(last):
+        state.refuse(
+            f"{file} imports `{error.name}`, which is not in the standard library or the project. "
+            f"If it is pure Python, `pin` a copy. If it needs native code, {native.WAY_OUT}. "
+            "If the agent is to write the module, create it empty first"
+        )
+
+
 def was_deleted(name: str) -> bool:
     try:
         changed = [change.path for change in state.submission.changes()]
@@ -143,7 +182,6 @@ def was_deleted(name: str) -> bool:
 def take_over() -> None:
     sys.path[:] = [os.path.dirname(state.script)]
     sys.path_importer_cache.clear()
-    sys.dont_write_bytecode = True
     sys.meta_path[sys.meta_path.index(PathFinder)] = Finder
     SourceFileLoader.get_code = compile_source  # type: ignore[assignment]
     builtins.__import__ = checked_import

@@ -1,4 +1,4 @@
-"""What one run of a script has said, and why it can't be trusted, if so."""
+"""What one call of a script or function has said, and why it can't be trusted, if so."""
 
 # mypy: disable-error-code="import-not-found"
 import io
@@ -6,7 +6,11 @@ from typing import Any, NoReturn
 
 from wit_world.imports.types import Submission
 
-# An instance grades once, so module state is the run's state. None while the component is built.
+# Characters kept from each end of a long output.
+KEPT = 60_000
+
+# An instance makes one call at a time, so module state is the call's state. The submission is None
+# between calls, and while an answer runs as code.
 submission: Submission = None
 script = ""
 # Stdout and stderr together, which become the reasons.
@@ -26,6 +30,13 @@ def refuse(cause: str) -> NoReturn:
 
 def unsupported(what: str) -> NoReturn:
     refuse(f"{what} is not supported in the sandbox; to run it natively, use a `command:` grader")
+
+
+def printed_lines() -> list[str]:
+    text = output.decode(errors="replace")
+    if len(text) > 2 * KEPT:
+        text = f"{text[:KEPT]}\n[{len(text) - 2 * KEPT} characters left out]\n{text[-KEPT:]}"
+    return [line for line in text.splitlines() if line]
 
 
 class Sink(io.RawIOBase):
