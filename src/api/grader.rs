@@ -42,8 +42,9 @@ struct Loaded {
 }
 
 impl Grader {
-    /// Loads the grader that `--grader` would select by this text: `wasm:FILE`, `verify:FILE`, a
-    /// built-in check such as `text:{contains: Paris}`, or a definition with settings, such as
+    /// Loads the grader that `--grader` would select by this text: `python:FILE`, `js:FILE`,
+    /// `wasm:FILE`, `verify:FILE`, a built-in check such as `text:{contains: Paris}`, or a
+    /// definition with settings, such as
     /// `{wasm: style.wasm, options: {strict: true}, timeout: 5s, files: none}`.
     ///
     /// Paths start at the current directory, and no configuration file is read. The text can name
@@ -56,7 +57,8 @@ impl Grader {
     ///
     /// # Errors
     ///
-    /// If the text or the file is no WASI grader, if it has `allow_exec`, or if it does not compile.
+    /// If the text or the file is no WASI grader, if it has `allow_exec` or `allow_model`, or if it
+    /// does not compile.
     pub async fn load(grader: &str) -> Result<Self, Error> {
         let text = grader.to_owned();
         let loading =
@@ -96,7 +98,7 @@ impl Loaded {
         let layers = Layers::of_flags(flags, Path::new("."))?;
         let spec = Checks::for_grading(&layers, None, None, false)?.graders.remove(0);
         anyhow::ensure!(
-            spec.wasi().is_some() && !spec.runs_natively(),
+            spec.wasi().is_some() && !spec.runs_natively() && !spec.uses_model(),
             "grader `{}`: it needs more than the sandbox; use `outcome-loop grade`",
             spec.name
         );
@@ -172,6 +174,7 @@ impl Submission {
         Ok(grader::Submission {
             task: self.task.clone(),
             answer: self.answer.clone().unwrap_or_default(),
+            lacks_answer: self.answer.is_none(),
             rubric: self.rubric.clone(),
             data: self.data.clone(),
             start: root.as_deref().map(Start::last_commit).unwrap_or_default(),

@@ -53,6 +53,15 @@ impl Language {
         }
     }
 
+    /// The language of a grader that is one file with a function.
+    pub fn of_function(file: &Path) -> Option<Self> {
+        match file.extension()?.to_str()? {
+            "py" => Some(Self::Python),
+            "js" | "mjs" => Some(Self::Js),
+            _ => None,
+        }
+    }
+
     /// The file by which a folder is known to be in this language.
     pub fn marker(self) -> &'static str {
         match self {

@@ -11,4 +11,4 @@ pub mod trial;
 pub use build::build;
 pub use download::download;
 pub use language::{BUILT_FILE, Language};
-pub use template::{CASES_FILE, template};
+pub use template::{CASES_FILE, FIRST_CONTRACT, function_template, template};

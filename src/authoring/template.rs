@@ -18,6 +18,18 @@ macro_rules! files {
     };
 }
 
+/// Contract 1.0.0, for graders that must also run on release 1.
+pub const FIRST_CONTRACT: &str = source!("grader-1.0.wit");
+
+/// The source of a grader that is one function, and its cases.
+pub fn function_template(language: Language) -> [&'static str; 2] {
+    let source = match language {
+        Language::Python => source!("function/grader.py"),
+        _ => source!("function/grader.js"),
+    };
+    [source, source!("function/cases.yaml")]
+}
+
 /// Each file's path and content.
 pub fn template(language: Language, name: &str) -> Vec<(&'static str, String)> {
     let mut files = match language {
@@ -35,6 +47,9 @@ pub fn template(language: Language, name: &str) -> Vec<(&'static str, String)> {
         _ => Vec::new(),
     });
     files.extend(files!("common": "cases/released/CHANGELOG.md", "cases/released/HISTORY.md"));
+    if language != Language::Sh {
+        files.extend(files!("common": "manifest.yaml"));
+    }
     // A script has only its exit code, so it can't say "error".
     let error_case = if language == Language::Sh { "" } else { source!("common/error-case.yaml") };
     let package = package_name(name);

@@ -204,3 +204,8 @@ fn report_error(error: &anyhow::Error, shared: &Shared) -> u8 {
     }
     status.exit_code()
 }
+
+/// Reads a flag's value. Clap alone would take any text for a JSON string.
+fn json(text: &str) -> Result<serde_json::Value, String> {
+    text.parse().map_err(|error| format!("it is not JSON: {error}"))
+}

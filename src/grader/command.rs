@@ -1,8 +1,10 @@
 //! The graders that go by an exit code: the job's command's, or their own.
 
+use std::io::Write;
+
 use anyhow::{Context, Result, bail};
 
-use super::{Grade, Submission};
+use super::{Grade, Submission, printed};
 use crate::clock::TimeLimit;
 use crate::context::RunContext;
 use crate::isolation::Role;
@@ -11,6 +13,8 @@ use crate::text;
 
 /// The most of a command's output that a verdict holds.
 const MAX_REASON: usize = 256 << 10;
+/// Linux starts no program with a variable of 128 KiB.
+const MAX_VARIABLE: usize = 120 << 10;
 
 pub struct ExitCode;
 
@@ -30,6 +34,8 @@ impl Grade for ExitCode {
 
 pub struct Command {
     pub script: String,
+    /// JSON.
+    pub options: String,
     pub timeout: TimeLimit,
 }
 
@@ -40,25 +46,36 @@ impl Grade for Command {
         // A cut answer gets no file, so that a script can't take a part for the whole.
         let mut answer_file = tempfile::NamedTempFile::new_in(&child_env.temp)?;
         if let Ok(answer) = submission.answer.whole() {
-            std::io::Write::write_all(&mut answer_file, answer)?;
+            answer_file.write_all(answer)?;
             child = child.env("OUTCOME_ANSWER_FILE", answer_file.path());
         }
         if let Some(command) = &submission.command {
             child = child.env("OUTCOME_EXIT_CODE", command.exit_code.to_string());
         }
+        let mut files = Vec::new();
+        for (name, value) in submission.variables(&self.options) {
+            if value.len() <= MAX_VARIABLE {
+                child = child.env(name, value.replace('\0', ""));
+                continue;
+            }
+            let mut file = tempfile::NamedTempFile::new_in(&child_env.temp)?;
+            file.write_all(value.as_bytes())?;
+            // Unset, it would read as empty, and a check might pass for that.
+            child = child.env(name, format!("too long for a variable; read ${name}_FILE"));
+            child = child.env(format!("{name}_FILE"), file.path());
+            files.push(file);
+        }
 
         let finished = child.deadline(self.timeout.start()).run_showing(context)?;
-        if finished.succeeded() {
-            return Ok(Verdict::decided(true, Vec::new()));
-        }
         if finished.timed_out {
             bail!("it timed out after {}; raise --grader-timeout if it needs longer", self.timeout);
         }
-        let output = text::excerpt(finished.log.text().trim_end(), MAX_REASON);
-        let ending = format!("`{}` {}", self.script, finished.ending(self.timeout));
-        Ok(Verdict::decided(
-            false,
-            [output, ending].into_iter().filter(|reason| !reason.is_empty()).collect(),
-        ))
+        let mut reasons = Vec::new();
+        if !finished.succeeded() {
+            let output = text::excerpt(finished.log.text().trim_end(), MAX_REASON);
+            reasons.extend(Some(output).filter(|output| !output.is_empty()));
+            reasons.push(format!("`{}` {}", self.script, finished.ending(self.timeout)));
+        }
+        printed::amend(Verdict::decided(finished.succeeded(), reasons), &finished.stdout.text())
     }
 }

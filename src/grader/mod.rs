@@ -2,7 +2,9 @@
 
 mod changes;
 mod command;
+mod data;
 mod judge;
+mod printed;
 mod review;
 mod reviewer;
 mod submission;
@@ -27,7 +29,7 @@ pub trait Grade: Send + Sync {
 
 pub enum Loaded {
     Host(Box<dyn Grade>),
-    Guest(wasm::WasiGrader),
+    Guest(Box<wasm::WasiGrader>),
 }
 
 /// What one call of a grader gave.
@@ -49,11 +51,12 @@ pub fn load(spec: &GraderSpec, step_timeout: TimeLimit, context: &RunContext) ->
     let timeout = spec.timeout.unwrap_or(step_timeout);
     Ok(Loaded::Host(match &spec.kind {
         GraderKind::Wasi(wasi) => {
-            return wasm::WasiGrader::load(spec, wasi, context).map(Loaded::Guest);
+            return Ok(Loaded::Guest(wasm::WasiGrader::load(spec, wasi, context)?.into()));
         }
         GraderKind::ExitCode => Box::new(command::ExitCode),
         GraderKind::Command(script) => {
-            Box::new(command::Command { script: script.clone(), timeout })
+            let options = spec.options().map_or("{}".into(), ToString::to_string);
+            Box::new(command::Command { script: script.clone(), options, timeout })
         }
         GraderKind::Judge { model, read_files } => judge::load(model, *read_files, spec.timeout)?,
         GraderKind::Codex(agent) => review::load_codex(agent, timeout, context)?,

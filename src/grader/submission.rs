@@ -25,6 +25,8 @@ pub struct Submission {
     pub task: Arc<str>,
     /// In a command job, the command's stdout.
     pub answer: Arc<Captured>,
+    /// The user gave none, which is not the same as an empty one.
+    pub lacks_answer: bool,
     pub rubric: Arc<str>,
     /// JSON.
     pub data: Option<Arc<str>>,
@@ -132,6 +134,15 @@ impl Submission {
             return Ok(String::from_utf8_lossy(bytes));
         }
         str::from_utf8(bytes).ok().map(Into::into).context("the answer is not UTF-8 text")
+    }
+
+    /// The variables of the protocol for scripts and commands. `options` is JSON.
+    pub fn variables<'a>(&'a self, options: &'a str) -> [(&'static str, &'a str); 3] {
+        [
+            ("OUTCOME_TASK", &self.task),
+            ("OUTCOME_DATA", self.data.as_deref().unwrap_or("{}")),
+            ("OUTCOME_OPTIONS", options),
+        ]
     }
 
     pub fn child_env(&self) -> Result<&ChildEnv> {

@@ -2,10 +2,11 @@
 
 use std::time::Instant;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 
 use crate::clock::{self, TimeLimit};
 use crate::context::RunContext;
+use crate::grader::wasm::packages;
 use crate::grader::{self, Call, Loaded, Submission};
 use crate::job_end::JobEnd;
 use crate::process::secrets;
@@ -31,8 +32,11 @@ pub struct Graded {
 impl Check {
     /// `step_timeout` is the limit for a grader that starts a program and has none of its own.
     pub fn load(spec: &GraderSpec, step_timeout: TimeLimit, context: &RunContext) -> Result<Self> {
-        let grader = grader::load(spec, step_timeout, context).with_context(|| label(spec))?;
-        Ok(Self { spec: spec.clone(), grader })
+        let mut spec = spec.clone();
+        let grader = packages::pin(&mut spec, context)
+            .and_then(|()| grader::load(&spec, step_timeout, context))
+            .with_context(|| label(&spec))?;
+        Ok(Self { spec, grader })
     }
 
     /// Loads `specs` in the order in which they run: those that use a model come last.
@@ -85,7 +89,13 @@ impl Check {
     }
 
     fn finish(&self, call: Call, start: Instant, context: &RunContext) -> Graded {
-        let mut verdict = call.verdict.unwrap_or_else(|error| Verdict::error(&error));
+        let verdict = call.verdict.and_then(|verdict| match verdict.score {
+            Some(score) if !(0.0..=1.0).contains(&score) => {
+                Err(anyhow!("its score is {score}, and a score must be a number from 0 to 1"))
+            }
+            _ => Ok(verdict),
+        });
+        let mut verdict = verdict.unwrap_or_else(|error| Verdict::error(&error));
         for text in verdict.texts() {
             *text = secrets::masked(text);
         }

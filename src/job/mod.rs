@@ -46,6 +46,7 @@ use self::plan::Plan;
 use self::worker::{LoadedJob, Worker};
 use crate::clock;
 use crate::context::RunContext;
+use crate::grader::wasm::packages;
 use crate::job_end::JobEnd;
 use crate::record::{EventKind, JobResult, Outcome, Status};
 use crate::spec::JobSpec;
@@ -53,11 +54,14 @@ use crate::store::{Pruned, Store};
 use crate::workspace::{Baseline, random_id};
 
 /// Fails only if no job could be started. Every later ending is in the result.
-pub fn start(spec: JobSpec, store: &Store, audience: Audience) -> Result<JobResult> {
+pub fn start(mut spec: JobSpec, store: &Store, audience: Audience) -> Result<JobResult> {
     spec.isolation.require()?;
     let context = RunContext::new(audience.cancellation.clone());
     if let Some(name) = &spec.branch {
         branch::check_free(&spec.project, name, &context).map_err(JobEnd::blame_input)?;
+    }
+    for grader in &mut spec.checks.graders {
+        packages::pin(grader, &context)?;
     }
     let loaded = LoadedJob::load(&spec, &context).map_err(JobEnd::blame_input)?;
     let id = random_id()?;

@@ -37,10 +37,11 @@ pub fn save(
     let scripts =
         |(name, _): &(String, _)| spec.protection.rules.scripts.contains(&RelPath::new(name));
     manifest.extend(baseline.pins().into_iter().filter(scripts));
-    let graders = spec.checks.graders.iter().map(|grader| {
-        let options = grader.wasi().map(|wasi| &wasi.options);
-        (&grader.name, options, grader.model().map(|model| model.id()))
-    });
+    let graders = spec
+        .checks
+        .graders
+        .iter()
+        .map(|grader| (&grader.name, grader.options(), grader.model().map(|model| model.id())));
     let choice = (spec.command(), graders.collect::<Vec<_>>());
     manifest.insert("(command and graders)".into(), Digest::of_json(&choice));
     manifest.insert("(ignore rules)".into(), baseline.ignore_rules_digest());

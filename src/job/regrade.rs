@@ -25,7 +25,7 @@ use crate::workspace::{Scratch, Workspace};
 pub enum Agreement {
     Same,
     Differs,
-    /// It needs a program to be run, or files that the store doesn't hold.
+    /// It needs a program or a model, or files that the store doesn't hold.
     NotReproducible,
     /// The job has no verdict of this grader to compare with.
     New,
@@ -86,7 +86,7 @@ pub fn regrade(
         let submission = submission(&plan, &round, &workspace, &store.blobs)?;
         for ((spec, wasi), grader) in specs.iter().zip(&graders) {
             let mut now = None;
-            if !spec.runs_natively() {
+            if !spec.runs_natively() && !spec.uses_model() {
                 let previous_details = details.get(&spec.name).cloned();
                 let submission = Submission { previous_details, ..submission.clone() };
                 let mut verdict = grader.run(&submission, context)?.verdict;

@@ -5,13 +5,16 @@ use std::path::Path;
 
 use anyhow::{Result, ensure};
 
-use super::{AgentKind, AgentSpec, GraderKind, Guest, JobSpec, Layers, Settings, Trust};
+use super::{AgentKind, AgentSpec, GraderKind, JobSpec, Layers, ModelSpec, Settings, Trust};
 use super::{Sandbox, protection};
 
 impl Settings {
     /// Whether a resume with these flags changes what the checks may do or say.
     pub fn changes_checks(&self) -> bool {
-        self.changes_protection() || self.setup.is_some() || !self.writable.is_empty()
+        self.changes_protection()
+            || self.setup.is_some()
+            || !self.writable.is_empty()
+            || !self.allow_model.is_empty()
     }
 
     pub fn changes_protection(&self) -> bool {
@@ -38,6 +41,9 @@ impl JobSpec {
         if flags.changes_checks() {
             self.amend_checks(&Layers::of_flags(flags.clone(), &here)?)?;
         }
+        if !flags.allow_model.is_empty() {
+            self.grant_models(&Layers::load(flags.clone(), &here, config, Trust::Project)?)?;
+        }
         if flags.agent.is_none() {
             return Ok(());
         }
@@ -54,6 +60,23 @@ impl JobSpec {
         Ok(())
     }
 
+    fn grant_models(&mut self, layers: &Layers) -> Result<()> {
+        let resolve = |alias: &String| ModelSpec::resolve(alias, layers);
+        let models: Vec<_> =
+            layers.flags().allow_model.iter().map(resolve).collect::<Result<_>>()?;
+        let mut is_granted = false;
+        for grader in &mut self.checks.graders {
+            if let GraderKind::Wasi(wasi) = &mut grader.kind
+                && wasi.guest.can_ask_models()
+            {
+                wasi.sandbox.allow_model.extend(models.clone());
+                is_granted = true;
+            }
+        }
+        ensure!(is_granted, "this job has no python, js or wasm grader; drop --allow-model");
+        Ok(())
+    }
+
     fn amend_checks(&mut self, layers: &Layers) -> Result<()> {
         let flags = layers.flags();
         self.setup = flags.setup.clone().or(self.setup.take());
@@ -62,7 +85,7 @@ impl JobSpec {
         let mut is_granted = grants.is_empty();
         for grader in &mut self.checks.graders {
             if let GraderKind::Wasi(wasi) = &mut grader.kind
-                && !matches!(wasi.guest, Guest::Builtin(_))
+                && wasi.guest.can_run_commands()
             {
                 wasi.sandbox.allow_exec.extend(grants.clone());
                 is_granted = true;
@@ -70,7 +93,7 @@ impl JobSpec {
         }
         ensure!(
             is_granted,
-            "this job has no wasm or verify grader to run programs; drop --allow-exec"
+            "this job has no python, wasm or verify grader to run programs; drop --allow-exec"
         );
         if flags.changes_protection() {
             protection::amend(self, &flags.unprotect, &grants)?;

@@ -22,7 +22,10 @@ use std::path::PathBuf;
 pub use agents::{AgentKind, AgentSpec, Cli, Sdk};
 pub use base::Base;
 pub use goal::{Goal, Tactics};
-pub use graders::{Files, GraderKind, GraderSpec, Guest, KINDS, MAX_WASM_FILE, Sandbox, WasiSpec};
+pub use graders::{
+    Files, GraderKind, GraderSpec, Guest, Interpreter, MAX_WASM_FILE, Sandbox, WasiSpec,
+    is_function, names_a_kind,
+};
 pub use layers::{CONFIG_FILE, Layers, Trust, parse as parse_settings};
 pub use models::{ModelSpec, Price, Provider};
 pub use pinned::PinnedFile;
@@ -112,9 +115,9 @@ impl JobSpec {
 
     /// The agents and judges whose cost won't be known.
     pub fn unpriced(&self) -> Vec<&str> {
-        let graders = self.checks.graders.iter().filter(|grader| match &grader.kind {
-            GraderKind::Judge { model, .. } => model.price.is_none(),
-            _ => grader.reviewer().is_some_and(|agent| !agent.is_priced()),
+        let graders = self.checks.graders.iter().filter(|grader| match grader.reviewer() {
+            Some(agent) => !agent.is_priced(),
+            None => grader.models().any(|model| model.price.is_none()),
         });
         let agent = Some(&*self.agent.name).filter(|_| !self.agent.is_priced());
         agent.into_iter().chain(graders.map(|grader| &*grader.name)).collect()

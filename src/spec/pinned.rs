@@ -30,7 +30,11 @@ impl PinnedFile {
         let path = folder
             .zip(path.file_name())
             .map_or(path.to_owned(), |(folder, name)| folder.join(name));
-        Ok(Self { path, digest: Digest::of(&bytes), bytes: bytes.into() })
+        Ok(Self::of(path, bytes))
+    }
+
+    pub fn of(path: PathBuf, bytes: Vec<u8>) -> Self {
+        Self { path, digest: Digest::of(&bytes), bytes: bytes.into() }
     }
 
     pub fn text(&self) -> Result<String> {

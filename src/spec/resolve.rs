@@ -103,7 +103,7 @@ impl Checks {
 
     /// The variables that hold the keys of its models.
     pub fn key_variables(&self) -> Vec<String> {
-        let models = self.graders.iter().filter_map(GraderSpec::model);
+        let models = self.graders.iter().flat_map(GraderSpec::models);
         models.map(|model| model.provider.key_variable()).collect()
     }
 

@@ -9,8 +9,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::Price;
 use super::yaml::{TextOr, one_or_many};
+use super::{Interpreter, Price};
 use crate::clock::TimeLimit;
 use crate::isolation::IsolationChoice;
 use crate::workspace::GitState;
@@ -27,9 +27,9 @@ pub struct Settings {
     pub command: Option<String>,
 
     /// A check that must pass; repeat for more [default: exit_code]. One of exit_code,
-    /// command:CMD, wasm:FILE, verify:FILE, text:{…}, json:{…}, junit:{…}, changes:{…},
-    /// shortcuts, judge:MODEL, review[:AGENT], codex, reviewer:FILE, or a name from the
-    /// configuration
+    /// command:CMD, python:FILE, js:FILE, wasm:FILE, verify:FILE, text:{…}, json:{…}, code:{…},
+    /// junit:{…}, changes:{…}, shortcuts, judge:MODEL, review[:AGENT], codex, reviewer:FILE, or a
+    /// name from the configuration
     #[arg(long, value_name = "G", help_heading = "Checks")]
     #[serde(deserialize_with = "one_or_many")]
     #[schemars(with = "OneOrMany<GraderChoice>")]
@@ -87,6 +87,11 @@ pub struct Settings {
     #[serde(deserialize_with = "one_or_many")]
     #[schemars(with = "OneOrMany<String>")]
     pub allow_exec: Vec<String>,
+    /// Let python, js and wasm graders ask this model
+    #[arg(long, value_name = "MODEL", help_heading = "Checks")]
+    #[serde(deserialize_with = "one_or_many")]
+    #[schemars(with = "OneOrMany<String>")]
+    pub allow_model: Vec<String>,
 
     /// Who fixes failures: claude, codex, gemini, opencode, aider, command:CMD, caller, none, or
     /// a name from the configuration [default: the first that is installed]
@@ -224,6 +229,10 @@ pub struct QuotaSettings {
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct GraderDefinition {
+    /// A Python file with a function `grade`
+    pub python: Option<String>,
+    /// A JavaScript file that exports a function `grade`, or an expression
+    pub js: Option<String>,
     /// A WASI component or module
     pub wasm: Option<String>,
     /// A shell or Python script, run in the sandbox
@@ -237,17 +246,20 @@ pub struct GraderDefinition {
     /// A coding agent that reviews the changes for shortcuts; "" is the first that is installed
     pub review: Option<String>,
     pub codex: Option<CodexDefinition>,
+    pub code: Option<CodeDefinition>,
     pub text: Option<Value>,
     pub json: Option<Value>,
     pub junit: Option<Value>,
     pub changes: Option<Value>,
     pub shortcuts: Option<Value>,
 
-    /// The digest that the wasm or verify file must have
+    /// The digest that its file must have
     pub sha256: Option<String>,
     /// What the grader gets as its options
     pub options: Option<Value>,
     pub timeout: Option<TimeLimit>,
+    /// How much it counts in the score of a batch's row [default: 1]
+    pub weight: Option<f64>,
     /// What it sees under /work: all, none, or a list of globs. For a judge: read
     #[serde(deserialize_with = "some_list")]
     #[schemars(with = "Option<OneOrMany<String>>")]
@@ -260,6 +272,12 @@ pub struct GraderDefinition {
     #[serde(deserialize_with = "one_or_many")]
     #[schemars(with = "OneOrMany<String>")]
     pub allow_exec: Vec<String>,
+    /// Models that it may ask
+    #[serde(deserialize_with = "one_or_many")]
+    #[schemars(with = "OneOrMany<String>")]
+    pub allow_model: Vec<String>,
+    /// Keep its instance from one case of a batch to the next
+    pub reuse: bool,
     /// Helper scripts and data to pin with it: files, folders or globs
     #[serde(deserialize_with = "one_or_many")]
     #[schemars(with = "OneOrMany<String>")]
@@ -297,6 +315,25 @@ impl TryFrom<String> for Size {
             .map_err(|_| format!("`{text}` is not a size; write it as 64MiB"))?;
         Ok(Self(size.0))
     }
+}
+
+/// Runs the answer as code against tests.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct CodeDefinition {
+    pub language: Interpreter,
+    /// Their source, a file that holds it, or {from_data: KEY}
+    pub tests: TextOr<FromData>,
+    /// Source that goes before the answer, or {from_data: KEY}
+    pub prefix: Option<TextOr<FromData>>,
+    /// [default: 10s]
+    pub timeout: Option<TimeLimit>,
+}
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct FromData {
+    pub from_data: String,
 }
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]

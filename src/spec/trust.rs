@@ -25,9 +25,11 @@ pub fn allowed(settings: Settings) -> (Settings, Vec<String>) {
         keep, fresh, no_apply, push, mut graders, mut models, quota, hold_out, confirm, git_state,
         implement, allow_new_tests, fix, no_new_failures, reruns, rollback, then, branch,
         allow_exec, writable, hooks, agents, agent_arg, setup, isolation, unprotect, no_test_results,
+        allow_model,
     } = settings;
     let mut ignored = Ignored::default();
     ignored.note(!allow_exec.is_empty(), "allow_exec");
+    ignored.note(!allow_model.is_empty(), "allow_model");
     ignored.note(!writable.is_empty(), "writable");
     ignored.note(!hooks.job_end.is_empty(), "hooks");
     ignored.note(!agents.is_empty(), "agents");
@@ -69,15 +71,17 @@ fn allowed_model(model: ModelDefinition, alias: &str, ignored: &mut Ignored) -> 
 fn allowed_grader(grader: GraderDefinition, place: &str, ignored: &mut Ignored) -> GraderDefinition {
     let GraderDefinition {
         wasm, verify, command, judge, reviewer, review, codex, text, json, junit, changes, shortcuts,
-        sha256, options, timeout, files, pin,
+        python, js, code, sha256, options, timeout, weight, files, pin,
         max_memory, max_output, max_handles, max_file_size, compile_timeout,
-        allow_exec, env,
+        allow_exec, allow_model, env, reuse,
     } = grader;
+    ignored.note(!allow_model.is_empty(), &format!("{place}.allow_model"));
+    ignored.note(reuse, &format!("{place}.reuse"));
     ignored.note(!allow_exec.is_empty(), &format!("{place}.allow_exec"));
     ignored.note(!env.is_empty(), &format!("{place}.env"));
     GraderDefinition {
         wasm, verify, command, judge, reviewer, review, codex, text, json, junit, changes, shortcuts,
-        sha256, options, timeout, files, pin,
+        python, js, code, sha256, options, timeout, weight, files, pin,
         max_memory, max_output, max_handles, max_file_size, compile_timeout,
         ..GraderDefinition::default()
     }

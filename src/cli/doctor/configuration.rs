@@ -57,7 +57,7 @@ fn describe(spec: &JobSpec, has_command: bool) -> String {
 }
 
 fn missing_keys(spec: &JobSpec) -> impl Iterator<Item = Check> {
-    let models = spec.checks.graders.iter().filter_map(|grader| grader.model());
+    let models = spec.checks.graders.iter().flat_map(|grader| grader.models());
     let hosted =
         models.filter(|model| model.base_url.is_none() && model.provider != Provider::Ollama);
     hosted.filter_map(|model| {

@@ -6,6 +6,7 @@ use std::str::FromStr;
 
 use serde_json::Value;
 
+use crate::cli::json;
 use crate::clock::TimeLimit;
 use crate::isolation::IsolationChoice;
 use crate::spec::Settings;
@@ -22,9 +23,9 @@ Graders see the current folder as /work. Exit codes: 0 pass, 1 fail, 2 bad usage
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// A check that must pass; repeat for more. One of wasm:FILE, verify:FILE, text:{…}, json:{…},
-    /// junit:{…}, changes:{…}, command:CMD, judge:MODEL, review[:AGENT], codex, reviewer:FILE, or a
-    /// name from the configuration
+    /// A check that must pass; repeat for more. One of python:FILE, js:FILE, js:EXPRESSION,
+    /// wasm:FILE, verify:FILE, text:{…}, json:{…}, code:{…}, junit:{…}, changes:{…}, command:CMD,
+    /// judge:MODEL, review[:AGENT], codex, reviewer:FILE, or a name from the configuration
     #[arg(long, value_name = "G", help_heading = "Checks")]
     grader: Vec<String>,
     /// Use the checks in this agent file's `outcome`
@@ -33,7 +34,7 @@ pub struct Args {
     /// Let a plugin's checks run outside the sandbox
     #[arg(long, help_heading = "Checks")]
     pub(super) trust_plugin: bool,
-    /// More options for every WASI grader
+    /// More options for every WASI grader and command
     #[arg(long, value_name = "JSON", value_parser = json, help_heading = "Checks")]
     pub(super) options: Option<Value>,
     /// What a judge or reviewer holds the work to
@@ -68,10 +69,16 @@ pub struct Args {
     /// How many cases to grade at once [default: one for each core]
     #[arg(long, value_name = "N", requires = "batch", help_heading = "Batches")]
     pub(super) jobs: Option<NonZeroU16>,
+    /// The memory of all sandboxed graders together; past it they take turns [default: 4GiB]
+    #[arg(long, value_name = "SIZE", requires = "batch", help_heading = "Batches")]
+    pub(super) max_memory: Option<bytesize::ByteSize>,
 
     /// Let WASI graders run commands that start with these words, in a copy of the folder
     #[arg(long, value_name = "'PROGRAM [ARGS]'", help_heading = "Grants")]
     allow_exec: Vec<String>,
+    /// Let python, js and wasm graders ask this model
+    #[arg(long, value_name = "MODEL", help_heading = "Grants")]
+    allow_model: Vec<String>,
     /// How granted commands and reviewers are kept apart from the folder [default: auto]
     #[arg(long, value_name = "L", help_heading = "Grants")]
     isolation: Option<IsolationChoice>,
@@ -93,15 +100,12 @@ impl Args {
             grader_timeout: self.grader_timeout,
             budget: self.budget,
             allow_exec: self.allow_exec.clone(),
+            allow_model: self.allow_model.clone(),
             isolation: self.isolation,
             writable: self.writable.clone(),
             ..Settings::default()
         }
     }
-}
-
-fn json(text: &str) -> Result<Value, String> {
-    text.parse().map_err(|error| format!("it is not JSON: {error}"))
 }
 
 /// Every Nth case. Unlike a slice of the file, that needs no count in advance.

@@ -44,16 +44,12 @@ pub fn run(grader: GradeCommand, input: Input, args: &Args) -> Result<(Outcome, 
     for check in &grader.grading.checks {
         check.require_ready(&grader.grading.context)?;
     }
-    let threads = match args.jobs {
-        Some(jobs) => jobs.get().into(),
-        None => std::thread::available_parallelism().map_or(1, usize::from),
-    };
     let grader = Arc::new(grader);
     let tally = Tally::new(grader.clone(), input.size());
     let mut lines = Lines::new(input, args.shard);
     let (worker, with_report) = (grader.clone(), args.junit.is_some());
     let tally = pool::map(
-        threads,
+        threads(args).into(),
         move || lines.next().map_err(JobEnd::blame_input),
         move |line| worker.grade_line(&line, with_report),
         tally,
@@ -68,6 +64,13 @@ pub fn run(grader: GradeCommand, input: Input, args: &Args) -> Result<(Outcome, 
         console::say(&usage.to_string());
     }
     Ok((tally.worst, tally.report))
+}
+
+pub fn threads(args: &Args) -> u16 {
+    match args.jobs {
+        Some(jobs) => jobs.get(),
+        None => std::thread::available_parallelism().map_or(1, |cores| cores.get() as u16),
+    }
 }
 
 impl GradeCommand {
@@ -114,6 +117,7 @@ impl GradeCommand {
         };
         submission.task = case.task()?.map_or_else(|| self.defaults.task.clone(), Arc::from);
         submission.data = case.data.map(|data| data.get().into()).or(self.defaults.data.clone());
+        submission.lacks_answer = case.answer()?.is_none();
         match case.answer()? {
             Some(answer) => submission.answer = Captured::of(answer.as_bytes()).into(),
             None => self.allow_no_answer("give the line an `answer`")?,

@@ -66,11 +66,14 @@ impl GradeCommand {
             "`exit_code` needs a command, and `grade` runs none; use `--grader command:CMD`"
         );
         ensure!(
-            options.is_none() || graders().any(|grader| grader.wasi().is_some()),
-            "only WASI graders take --options, and none is selected"
+            options.is_none() || graders().any(|grader| grader.options().is_some()),
+            "only WASI graders and commands take --options, and none is selected"
         );
         if !graders().any(GraderSpec::runs_natively) {
             wasm::map_instead_of_reading();
+        }
+        if args.batch.is_some() {
+            wasm::expect_batch(batch::threads(args), args.max_memory.map(|size| size.0));
         }
         let progress = Arc::new(Progress::new(shared.no_content));
         let listener = progress.clone();

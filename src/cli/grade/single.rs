@@ -22,6 +22,7 @@ pub fn run(
     shared: &Shared,
 ) -> Result<(Outcome, Vec<Case>)> {
     let mut submission = grader.defaults.clone();
+    submission.lacks_answer = answer.is_none();
     match answer {
         Some(file) => submission.answer = read_answer(Input::named(file, shared)?, shared)?.into(),
         None => grader

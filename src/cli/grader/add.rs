@@ -9,7 +9,7 @@ use anyhow::{Context, Result, bail, ensure};
 use serde_json::Value;
 use url::Url;
 
-use super::{is_script, shell_word, shown, write_file};
+use super::{guest_of, kind_of_file, shell_word, shown, write_file};
 use crate::authoring::registration::{self, Definition};
 use crate::authoring::{self, Language};
 use crate::cli::Shared;
@@ -18,7 +18,7 @@ use crate::git;
 use crate::grader::wasm;
 use crate::job_end::JobEnd;
 use crate::report::console;
-use crate::spec::{self, CONFIG_FILE, KINDS, MAX_WASM_FILE};
+use crate::spec::{self, CONFIG_FILE, MAX_WASM_FILE, PinnedFile};
 use crate::text::{self, MAX_DOCUMENT};
 use crate::workspace::Globs;
 
@@ -29,7 +29,7 @@ const EXAMPLES: &str = "\
 A download, or a file outside the project, is copied to graders/ beside the configuration.
 
 Examples:
-  outcome-loop grader add style style.wasm
+  outcome-loop grader add exact exact.py
   outcome-loop grader add changelog changelog/grader.wasm --files CHANGELOG.md
   outcome-loop grader add tone https://example.com/tone.wasm --options '{\"formal\": true}'
   outcome-loop grader add style style.wasm --force       after a rebuild";
@@ -39,14 +39,14 @@ Examples:
 pub struct Args {
     /// The name by which --grader will select it
     name: String,
-    /// A wasm file or verify script, a built grader's folder, or an address
+    /// A wasm file or a script, a built grader's folder, or an address
     #[arg(value_name = "PATH_OR_URL")]
     source: String,
     /// What it may read: all, none, or a glob; repeat for more globs [default: none]
     #[arg(long, value_name = "WHAT")]
     files: Vec<String>,
     /// What it gets as its options
-    #[arg(long, value_name = "JSON")]
+    #[arg(long, value_name = "JSON", value_parser = crate::cli::json)]
     options: Option<Value>,
     /// Refuse it unless it has this digest
     #[arg(long, value_name = "DIGEST")]
@@ -88,6 +88,13 @@ pub fn run(args: Args, shared: &Shared) -> Result<u8> {
     }
     config.write(&edited).with_context(|| format!("cannot write {}", config.path.display()))?;
 
+    // It is recorded all the same, since another machine may have what this one lacks.
+    let guest = guest_of(candidate.kind, PinnedFile::of(candidate.path.clone(), candidate.bytes));
+    if let Err(error) = wasm::compile_ahead(&guest, console::say, &shared.context) {
+        shared.context.check()?;
+        console::warning(&format!("it can't run here yet: {error:#}"));
+    }
+
     if shared.json {
         console::print_json(&serde_json::json!({
             "name": args.name,
@@ -118,7 +125,10 @@ fn check_name(name: &str) -> Result<()> {
             && name.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c)),
         "`{name}` can't be a grader's name; use letters, digits, `-`, `_` and `.`"
     );
-    ensure!(!KINDS.contains(&name), "`{name}` is a built-in kind of grader; choose another name");
+    ensure!(
+        !spec::names_a_kind(name),
+        "`{name}` is a built-in kind of grader; choose another name"
+    );
     Ok(())
 }
 
@@ -213,14 +223,15 @@ impl Candidate {
         if let Some(wanted) = args.sha256.filter(|wanted| *wanted != digest) {
             bail!("the file has the digest {digest}, but --sha256 asks for {wanted}");
         }
-        let (kind, ending) = if is_script(&origin) {
+        let kind = kind_of_file(&origin, &bytes);
+        let ending = if kind != "wasm" {
             let script = text::document(&bytes, "the script")?;
             ensure!(!script.trim().is_empty(), "the script is empty, so it would pass anything");
-            ("verify", origin.extension().unwrap_or_default().to_string_lossy())
+            origin.extension().unwrap_or_default().to_string_lossy()
         } else {
             let checked = wasm::inspect(&bytes).and_then(|found| found.check_imports());
             checked.with_context(|| format!("cannot add {}", origin.display()))?;
-            ("wasm", "wasm".into())
+            "wasm".into()
         };
         // `grade` follows no path out of the project, and neither could another checkout.
         let needs_copy = url.is_some() || !origin.starts_with(&config.project);

@@ -18,7 +18,10 @@ Examples:
   outcome-loop grader list --json | jq -r '.configured[].name'";
 
 /// The name, what follows it in `--grader`, and when it passes.
-const OTHER_KINDS: [(&str, &str, &str); 8] = [
+const OTHER_KINDS: [(&str, &str, &str); 11] = [
+    ("code", ":{…}", "the answer, run as Python or JavaScript, passes the given tests"),
+    ("python", ":FILE", "its function `grade` says so"),
+    ("js", ":FILE", "its function `grade`, or an expression in the file's place, says so"),
     ("wasm", ":FILE", "a WASI component or module says so"),
     ("verify", ":FILE", "a shell or Python script exits 0, in the sandbox"),
     ("exit_code", "", "the command exited 0; the default"),
@@ -92,7 +95,7 @@ fn kinds() -> Vec<Kind> {
         name,
         usage: format!("{name}{value}"),
         passes_when,
-        options: &[],
+        options: if name == "code" { &["language", "tests", "prefix", "timeout"] } else { &[] },
     });
     builtins.into_iter().chain(others).collect()
 }

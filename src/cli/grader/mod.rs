@@ -8,24 +8,24 @@ mod new;
 mod test;
 mod wit;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
 use super::Shared;
 use super::outputs::Destination;
-use crate::git;
-use crate::text;
+use crate::spec::{self, Guest, Interpreter, PinnedFile};
+use crate::{authoring, git, text};
 
 #[derive(clap::Subcommand)]
 pub enum Action {
     /// Write a small working grader, with test cases
     New(new::Args),
-    /// Build a grader with its language's toolchain, and print its digest
+    /// Build and compile a grader, and print its digest
     Build(build::Args),
     /// Run a grader's test cases
     Test(test::Args),
-    /// Show a grader's digest, kind and imports, and what it would be allowed
+    /// Show what a grader is for, its digest, and what it would be allowed
     Inspect(inspect::Args),
     /// Record a grader and its digest in the configuration
     Add(add::Args),
@@ -47,13 +47,39 @@ pub fn run(action: Action, shared: &Shared) -> Result<u8> {
     }
 }
 
-fn is_script(path: &Path) -> bool {
-    path.extension().is_some_and(|ending| ["sh", "bash", "py"].iter().any(|known| ending == *known))
+/// The key under which a definition names the file at `path`.
+fn kind_of_file(path: &Path, content: &[u8]) -> &'static str {
+    // A function's file may try itself out, which as a verify script would pass any work.
+    let has = |text: &str| bstr::ByteSlice::contains_str(content, text);
+    let tries_itself = has("def grade(answer") && !has("OUTCOME_") && !has("exit");
+    match path.extension().and_then(|ending| ending.to_str()) {
+        Some("py") if spec::is_function(content) || tries_itself => "python",
+        Some("js" | "mjs") => "js",
+        Some("sh" | "bash" | "py") => "verify",
+        _ => "wasm",
+    }
 }
 
-/// What `--grader` takes to run the file at `path`.
-fn choice_for_file(path: &str) -> String {
-    format!("{}:{path}", if is_script(path.as_ref()) { "verify" } else { "wasm" })
+/// What `--grader` takes to run the file at `path`, for someone who stands in `here`.
+fn choice_for_file(path: &Path, here: &Path) -> String {
+    let script = text::read_file(path, text::MAX_DOCUMENT).unwrap_or_default();
+    format!("{}:{}", kind_of_file(path, &script), shown(path, here))
+}
+
+/// The guest that a grader's file is, under that key.
+fn guest_of(kind: &str, file: PinnedFile) -> Guest {
+    match kind {
+        "python" => Guest::Function(Interpreter::Python, file),
+        "js" => Guest::Function(Interpreter::Js, file),
+        "verify" if file.path.extension().is_some_and(|end| end == "py") => Guest::Python(file),
+        "verify" => Guest::Shell(file),
+        _ => Guest::File(file),
+    }
+}
+
+/// Where the cases of a grader that is one file lie.
+fn cases_of(script: &Path) -> PathBuf {
+    script.with_extension(authoring::CASES_FILE)
 }
 
 /// A path as someone who stands in `here` would type it.

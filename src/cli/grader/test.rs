@@ -6,7 +6,7 @@ use ::console::Style;
 use anyhow::{Context, Result};
 use serde::Serialize;
 
-use super::{choice_for_file, shell_word, shown};
+use super::{cases_of, choice_for_file, shell_word, shown};
 use crate::authoring::cases::{self, Case};
 use crate::authoring::trial::{self, Trial};
 use crate::authoring::{BUILT_FILE, CASES_FILE, Language};
@@ -23,6 +23,7 @@ const SOURCE_ENDINGS: [&str; 8] = ["rs", "toml", "py", "js", "go", "c", "h", "wi
 
 const EXAMPLES: &str = "\
 Examples:
+  outcome-loop grader test exact.py                  on exact.cases.yaml
   outcome-loop grader test changelog                 changelog/grader.wasm on changelog/cases.yaml
   outcome-loop grader test changelog -v
   outcome-loop grader test checks/cases.yaml --grader verify:check.sh --allow-exec pytest
@@ -32,7 +33,7 @@ Exit codes: 0 if every verdict is as expected, 1 if one differs, 2 for bad usage
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// A file of cases, or the folder that holds cases.yaml
+    /// A function's file, a file of cases, or the folder that holds cases.yaml
     #[arg(value_name = "CASES", default_value = ".")]
     path: PathBuf,
     /// The grader to test [default: grader.wasm, verify.sh or verify.py beside the cases]
@@ -44,6 +45,9 @@ pub struct Args {
     /// Let the grader run commands that start with these words
     #[arg(long, value_name = "'PROGRAM [ARGS]'")]
     allow_exec: Vec<String>,
+    /// Let python, js and wasm graders ask this model
+    #[arg(long, value_name = "MODEL")]
+    allow_model: Vec<String>,
     /// The time for each case [default: 30s for a WASI grader]
     #[arg(long, value_name = "D")]
     grader_timeout: Option<TimeLimit>,
@@ -64,16 +68,21 @@ struct Row {
 pub fn run(args: Args, shared: &Shared) -> Result<u8> {
     let here = shared.directory()?;
     let path = shared.path(&args.path)?;
-    let file = if path.is_dir() { path.join(CASES_FILE) } else { path };
+    let (file, function) = match Language::of_function(&path) {
+        _ if path.is_dir() => (path.join(CASES_FILE), None),
+        Some(_) => (cases_of(&path), Some(choice_for_file(&path, &here))),
+        None => (path, None),
+    };
     let name = shown(&file, &here);
     let cases = cases::read(&file, &name).map_err(JobEnd::blame_input)?;
-    let grader = match args.grader {
+    let grader = match args.grader.or(function) {
         Some(grader) => grader,
         None => grader_in(file.parent().unwrap_or(&here), &here).map_err(JobEnd::blame_input)?,
     };
     let flags = Settings {
         grader: vec![grader.as_str().into()],
         allow_exec: args.allow_exec,
+        allow_model: args.allow_model,
         grader_timeout: args.grader_timeout,
         ..Settings::default()
     };
@@ -138,7 +147,7 @@ fn grader_in(folder: &Path, here: &Path) -> Result<String> {
             shown(&source, here)
         ));
     }
-    Ok(choice_for_file(&shown(&file, here)))
+    Ok(choice_for_file(&file, here))
 }
 
 fn newer_source(folder: &Path, built: &Path) -> Option<PathBuf> {

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::write_file;
+use crate::authoring::FIRST_CONTRACT;
 use crate::cli::Shared;
 use crate::cli::init::holds;
 use crate::grader::wasm::CONTRACT;
@@ -25,18 +26,22 @@ pub struct Args {
     /// Replace a grader.wit that differs
     #[arg(long)]
     force: bool,
+    /// The contract's version; 1.1 can ask a model
+    #[arg(long, value_name = "VERSION", value_parser = ["1.0", "1.1"], default_value = "1.0")]
+    contract: String,
 }
 
 pub fn run(args: Args, shared: &Shared) -> Result<u8> {
+    let contract = if args.contract == "1.0" { FIRST_CONTRACT } else { CONTRACT };
     let typed = args.folder.join("grader.wit");
     let path = shared.path(&typed)?;
-    if !args.force && path.symlink_metadata().is_ok() && !holds(&path, CONTRACT) {
+    if !args.force && path.symlink_metadata().is_ok() && !holds(&path, contract) {
         return Err(JobEnd::invalid(format!(
             "{} is already there, and differs; pass --force to replace it",
             typed.display()
         )));
     }
-    write_file(&path, CONTRACT.as_bytes(), shared)?;
+    write_file(&path, contract.as_bytes(), shared)?;
     if shared.json {
         console::print_json(&serde_json::json!({"file": path.display().to_string()}));
     } else {

@@ -35,6 +35,9 @@ pub struct Args {
     /// Let WASI graders run commands that start with these words
     #[arg(long, value_name = "'PROGRAM [ARGS]'")]
     allow_exec: Vec<String>,
+    /// Let python, js and wasm graders ask this model
+    #[arg(long, value_name = "MODEL")]
+    allow_model: Vec<String>,
     /// A path outside the project that children may write
     #[arg(long, value_name = "PATH")]
     writable: Vec<PathBuf>,
@@ -91,6 +94,7 @@ pub fn run(args: Args, shared: &Shared) -> Result<u8> {
         model: args.model,
         unprotect: args.unprotect,
         allow_exec: args.allow_exec,
+        allow_model: args.allow_model,
         writable: args.writable.iter().map(|path| shared.path(path)).collect::<Result<_>>()?,
         setup: args.setup,
         ..Settings::default()

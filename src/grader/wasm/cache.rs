@@ -11,7 +11,7 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 
-use super::engine::ENGINE;
+use super::engine::ON_DEMAND;
 use crate::context::RunContext;
 use crate::digest::Digest;
 use crate::dirs;
@@ -45,7 +45,7 @@ impl Entry {
             return None;
         }
         let mut engine = DefaultHasher::new();
-        ENGINE.precompile_compatibility_hash().hash(&mut engine);
+        ON_DEMAND.wasmtime.precompile_compatibility_hash().hash(&mut engine);
         let name = format!("{}-{:016x}", guest.hex(), engine.finish());
         Some(Self { path: folder.join(&name).with_extension("cwasm"), name })
     }

@@ -14,8 +14,9 @@ use crate::clock::TimeLimit;
 use crate::context::RunContext;
 use crate::digest::Digest;
 use crate::job_end::JobEnd;
+use crate::spec::Guest;
+use crate::spec::Interpreter::{Js, Python};
 use crate::spec::builtin::Builtin;
-use crate::spec::{Guest, WasiSpec};
 
 /// In bytes. That check has no time limit, so more is left to the compiler, which has one.
 const MAX_IMPORTS_CHECKED_EARLY: usize = 64 << 10;
@@ -41,10 +42,19 @@ enum Source {
 pub struct Code(Arc<OnceLock<Result<Program, JobEnd>>>);
 
 impl Code {
-    pub fn load(wasi: &WasiSpec, timeout: TimeLimit, context: &RunContext) -> Result<Self> {
-        let (source, digest) = match &wasi.guest {
+    /// `limit` is the compiler's.
+    pub fn load(
+        guest: &Guest,
+        limit: TimeLimit,
+        may_pool: bool,
+        context: &RunContext,
+    ) -> Result<Self> {
+        let (source, digest) = match guest {
             Guest::File(file) => (Source::Bytes(file.bytes.clone()), file.digest),
-            Guest::Python(_) => (Source::PythonRunner, python::key()),
+            Guest::Python(_) | Guest::Function(Python, _) | Guest::Code(Python) => {
+                (Source::PythonRunner, python::key())
+            }
+            Guest::Function(Js, _) | Guest::Code(Js) | Guest::Expression => bundled!("js").source(),
             Guest::Shell(_) => bundled!("shell").source(),
             Guest::Builtin(Builtin::Text) => bundled!("text").source(),
             Guest::Builtin(Builtin::Json) => bundled!("json").source(),
@@ -63,7 +73,7 @@ impl Code {
             }
         };
         let entry = Entry::of(digest);
-        if let Some(program) = cached(entry.as_ref(), kind) {
+        if let Some(program) = cached(entry.as_ref(), kind, may_pool) {
             return Ok(Self(Arc::new(Ok(program).into())));
         }
         if let Some(imports) = imports {
@@ -72,16 +82,10 @@ impl Code {
         if matches!(source, Source::PythonRunner) {
             python::find_tool().map_err(JobEnd::blame_input)?;
         }
-        let is_strangers = matches!(wasi.guest, Guest::File(_));
-        let limit = wasi.sandbox.compile_timeout.unwrap_or(if is_strangers {
-            timeout
-        } else {
-            TimeLimit::NONE
-        });
         let code = Arc::<OnceLock<_>>::default();
         let (compiled, context) = (code.clone(), context.detached());
         std::thread::spawn(move || {
-            let build = AssertUnwindSafe(|| build(source, kind, entry, limit, &context));
+            let build = AssertUnwindSafe(|| build(source, kind, entry, limit, may_pool, &context));
             let built =
                 catch_unwind(build).unwrap_or_else(|_| Err(anyhow!("the compiler crashed")));
             let _ = compiled.set(built.map_err(|error| JobEnd::from_error(&error)));
@@ -110,8 +114,8 @@ impl Bundled {
     }
 }
 
-fn cached(entry: Option<&Entry>, kind: Kind) -> Option<Program> {
-    Program::link(entry?.read().ok()?, kind).ok()
+fn cached(entry: Option<&Entry>, kind: Kind, may_pool: bool) -> Option<Program> {
+    Program::link(&entry?.read().ok()?, kind, may_pool).ok()
 }
 
 fn build(
@@ -119,11 +123,12 @@ fn build(
     kind: Kind,
     entry: Option<Entry>,
     limit: TimeLimit,
+    may_pool: bool,
     context: &RunContext,
 ) -> Result<Program> {
     let context = &context.until(limit.start());
     let _lock = entry.as_ref().map(|entry| entry.lock(context));
-    if let Some(program) = cached(entry.as_ref(), kind) {
+    if let Some(program) = cached(entry.as_ref(), kind, may_pool) {
         return Ok(program);
     }
     let wasm = match source {
@@ -136,5 +141,5 @@ fn build(
         // Without the cache, the next run is only slower.
         let _ = entry.write(&code);
     }
-    Program::link(Artifact::Bytes(code), kind)
+    Program::link(&Artifact::Bytes(code), kind, may_pool)
 }

@@ -11,7 +11,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail};
 use rustix::process::{Resource, Rlimit, setrlimit};
 
-use super::engine::{ENGINE, host_error};
+use super::engine::{ON_DEMAND, host_error};
 use crate::clock::TimeLimit;
 use crate::context::RunContext;
 use crate::process::Child;
@@ -64,8 +64,8 @@ pub fn compile(wasm: Arc<[u8]>, limit: TimeLimit, context: &RunContext) -> Resul
 
 fn compile_here(wasm: &[u8]) -> Result<Vec<u8>> {
     match wasmparser::Parser::is_component(wasm) {
-        true => ENGINE.precompile_component(wasm).map_err(host_error),
-        false => ENGINE.precompile_module(wasm).map_err(host_error),
+        true => ON_DEMAND.wasmtime.precompile_component(wasm).map_err(host_error),
+        false => ON_DEMAND.wasmtime.precompile_module(wasm).map_err(host_error),
     }
 }
 

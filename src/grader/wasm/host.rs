@@ -7,20 +7,21 @@ use wasmtime::component::Resource;
 use wasmtime_wasi::WasiView;
 
 use self::outcome::grader::types::{self, Change, Channel, ExecOutput};
-use super::exec;
 use super::sandbox::State;
+use super::{ask, exec};
 use crate::grader::Submission;
 use crate::process::Captured;
 use crate::record::{ChangeKind, RelPath};
-use crate::spec::PinnedFile;
+use crate::spec::Guest;
 
 wasmtime::component::bindgen!({
     path: "wit",
     world: "grader",
-    // These two may wait for git.
+    // These may wait for git, or for a model.
     imports: {
         "outcome:grader/types.[method]submission.changes": async,
         "outcome:grader/types.[method]submission.original-file": async,
+        "outcome:grader/types.[method]submission.ask-model": async,
     },
     exports: { default: async },
     with: { "outcome:grader/types.submission": Handle },
@@ -61,11 +62,13 @@ impl State {
         })
     }
 
-    fn pinned(&self) -> impl Iterator<Item = (String, &PinnedFile)> {
-        self.grant
-            .pinned
-            .iter()
-            .map(|file| (file.guest_path(&self.grant.sandbox.pinned_from), file))
+    /// A failure makes the grader's result an error, whatever it returns afterwards.
+    fn required<T>(&mut self, result: Result<T>) -> Result<T, String> {
+        result.map_err(|error| {
+            let message = format!("{error:#}");
+            self.host_failure.get_or_insert(error);
+            message
+        })
     }
 
     fn visible_path(&self, path: &str) -> Result<RelPath> {
@@ -84,6 +87,11 @@ impl types::HostSubmission for State {
     }
 
     fn answer(&mut self, _: Resource<Handle>) -> Result<String, String> {
+        // A forgotten answer would pass `answer.length < 50`. Older kinds have always got it empty.
+        let is_function = matches!(self.grant.guest, Guest::Function(..) | Guest::Expression);
+        if self.submission.lacks_answer && is_function {
+            return Err("it reads the answer, and there is none; pass --answer FILE, or give the case an `answer`".into());
+        }
         told(self.submission.answer_text().map(String::from))
     }
 
@@ -158,14 +166,12 @@ impl types::HostSubmission for State {
     }
 
     fn pinned_files(&mut self, _: Resource<Handle>) -> Vec<String> {
-        self.pinned().map(|(path, _)| path).collect()
+        self.grant.pinned.keys().cloned().collect()
     }
 
     fn pinned_file(&mut self, _: Resource<Handle>, path: String) -> Option<Vec<u8>> {
         let wanted = crate::dirs::normalize(&Path::new("/work").join(path));
-        self.pinned()
-            .find(|(path, _)| wanted == Path::new(path))
-            .map(|(_, file)| file.bytes.to_vec())
+        Some(self.grant.pinned.get(wanted.to_str()?)?.bytes.to_vec())
     }
 
     fn granted_commands(&mut self, _: Resource<Handle>) -> Vec<Vec<String>> {
@@ -180,15 +186,27 @@ impl types::HostSubmission for State {
         env: Vec<(String, String)>,
         stdin: Vec<u8>,
     ) -> Result<ExecOutput, String> {
-        exec::run(self, exec::Request { arguments, directory, env, stdin }).map_err(|error| {
-            let message = format!("{error:#}");
-            self.host_failure.get_or_insert(error);
-            message
-        })
+        let ended = exec::run(self, exec::Request { arguments, directory, env, stdin });
+        self.required(ended)
+    }
+
+    fn granted_models(&mut self, _: Resource<Handle>) -> Vec<String> {
+        self.grant.models.iter().map(|model| model.spec.alias.clone()).collect()
+    }
+
+    async fn ask_model(
+        &mut self,
+        _: Resource<Handle>,
+        alias: String,
+        prompt: String,
+    ) -> Result<String, String> {
+        let reply = ask::ask(self, &alias, prompt).await;
+        self.required(reply)
     }
 
     fn drop(&mut self, handle: Resource<Handle>) -> wasmtime::Result<()> {
         self.ctx().table.delete(handle)?;
+        self.open_submissions -= 1;
         Ok(())
     }
 }

@@ -6,6 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::Serialize;
 use wasmparser::{Encoding, Parser, Payload};
 
+use super::manifest;
 use crate::text;
 
 /// Sockets are offered because Python's runtime imports them; every address is denied.
@@ -57,6 +58,7 @@ pub struct Inspection {
     pub refused: Vec<String>,
     /// Where the imports that come before any code end.
     pub imports_end: Option<usize>,
+    pub manifest: Option<Vec<u8>>,
 }
 
 impl Inspection {
@@ -75,7 +77,7 @@ pub fn inspect(bytes: &[u8]) -> Result<Inspection> {
         bytes.starts_with(b"\0asm"),
         "it is not a WebAssembly binary; build it with `outcome-loop grader build`, or use `verify:` for a script"
     );
-    let Outline { is_component, imports, exports, imports_end } =
+    let Outline { is_component, imports, exports, imports_end, manifest } =
         outline(bytes).context("it is not valid WebAssembly; it may be truncated or damaged")?;
     let exports_start = |start: &str| exports.iter().any(|name| name.starts_with(start));
     let kind = match is_component {
@@ -96,7 +98,7 @@ pub fn inspect(bytes: &[u8]) -> Result<Inspection> {
         }
     };
     let refused = imports.iter().filter(|name| !is_offered(kind, name)).cloned().collect();
-    Ok(Inspection { kind, imports, refused, imports_end })
+    Ok(Inspection { kind, imports, refused, imports_end, manifest })
 }
 
 fn is_offered(kind: Kind, import: &str) -> bool {
@@ -122,6 +124,7 @@ struct Outline {
     imports: Vec<String>,
     exports: Vec<String>,
     imports_end: Option<usize>,
+    manifest: Option<Vec<u8>>,
 }
 
 fn outline(bytes: &[u8]) -> wasmparser::Result<Outline> {
@@ -136,6 +139,9 @@ fn outline(bytes: &[u8]) -> wasmparser::Result<Outline> {
             }
             Payload::End(_) => depth -= 1,
             _ if depth > 1 => {}
+            Payload::CustomSection(section) if section.name() == manifest::SECTION => {
+                outline.manifest = Some(section.data().to_vec());
+            }
             Payload::ImportSection(section) => {
                 outline.imports_end = Some(section.range().end);
                 for import in section.into_imports() {

@@ -4,11 +4,11 @@ use std::sync::LazyLock;
 
 use anyhow::{Context, Result, bail, ensure};
 use regex::bytes::Regex;
-use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use crate::context::RunContext;
 use crate::git::Git;
+use crate::grader::printed::Reply;
 use crate::grader::{Start, Submission};
 use crate::process::Captured;
 use crate::record::{ChangeKind, RelPath, Verdict};
@@ -58,14 +58,6 @@ fn changes(submission: &Submission, context: &RunContext) -> Result<Vec<(RelPath
     list().context("cannot list the changed files")
 }
 
-#[derive(Deserialize)]
-struct Reply {
-    pass: bool,
-    score: Option<f64>,
-    reasons: Option<Vec<String>>,
-    criterion: Option<String>,
-}
-
 pub fn verdict(
     exit_code: i32,
     stdout: &str,
@@ -73,11 +65,7 @@ pub fn verdict(
     context: &RunContext,
 ) -> Result<Verdict> {
     let mut verdict = match printed_reply(stdout, context)? {
-        Some(Reply { pass, score, reasons, criterion }) => Verdict {
-            score,
-            criterion,
-            ..Verdict::decided(pass && exit_code == 0, reasons.unwrap_or_default())
-        },
+        Some(reply) => reply.verdict(exit_code == 0),
         None => {
             let lines = stdout.lines().chain(stderr.lines()).filter(|line| !line.trim().is_empty());
             Verdict::decided(exit_code == 0, lines.map(str::to_owned).collect())

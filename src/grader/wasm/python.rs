@@ -1,6 +1,6 @@
-//! Runs Python verify scripts. One component serves them all: it holds the interpreter and the
-//! standard library, and reads the script as a pinned file. So the build, which is native, never
-//! sees a script, and the component's compiled code is all the cache that it needs.
+//! Runs Python scripts, functions and answers. One component serves them all: it holds the
+//! interpreter and the standard library, and gets the source at run time. So the build, which is
+//! native, never sees that source, and the component's compiled code is all the cache that it needs.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -50,9 +50,9 @@ pub fn key() -> Digest {
 }
 
 pub fn find_tool() -> Result<PathBuf> {
-    which::which(TOOL)
-        .ok()
-        .with_context(|| format!("a Python script needs {TOOL}, which is not on PATH; {REMEDY}"))
+    which::which(TOOL).ok().with_context(|| {
+        format!("Python in the sandbox needs {TOOL}, which is not on PATH; {REMEDY}")
+    })
 }
 
 pub fn component(context: &RunContext) -> Result<Vec<u8>> {

@@ -1,16 +1,15 @@
-//! What a guest is given, and the limits on it. Every capability is granted here.
+//! The sandbox of one instance. Every capability is granted here.
 
-use std::env::VarError;
 use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 use bytes::Bytes;
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::SeedableRng;
-use wasmtime::{ResourceLimiter, Store, UpdateDeadline};
+use wasmtime::{Store, UpdateDeadline};
 use wasmtime_wasi::cli::{IsTerminal, StdoutStream};
 use wasmtime_wasi::p1::WasiP1Ctx;
 use wasmtime_wasi::p2::pipe::MemoryInputPipe;
@@ -19,70 +18,24 @@ use wasmtime_wasi::{
     FsPerms, HostMonotonicClock, HostWallClock, WasiCtxBuilder, WasiCtxView, WasiView,
 };
 
-use super::engine::{self, ENGINE, host_error};
+use super::engine::{Engine, host_error};
+use super::grant::Grant;
+use super::memory::Memory;
 use super::view::View;
-use crate::clock::TimeLimit;
+use crate::clock::Deadline;
 use crate::context::RunContext;
 use crate::grader::Submission;
-use crate::process::secrets;
-use crate::spec::builtin::Builtin;
-use crate::spec::{Files, GraderSpec, Guest, PinnedFile, Sandbox, WasiSpec};
 
-pub const DEFAULT_TIMEOUT: TimeLimit = TimeLimit::seconds(30);
 /// The most that a guest may hand over in one call, unless its output limit is higher.
 const MAX_COPIED: u64 = 32 << 20;
-/// Each memory reserves gigabytes of address space, however small it is.
-const MAX_MEMORIES: usize = 32;
-
-/// What is the same in every call of a grader.
-pub struct Grant {
-    pub sandbox: Sandbox,
-    pub timeout: TimeLimit,
-    /// JSON.
-    pub options: String,
-    pub pinned: Vec<PinnedFile>,
-    /// It is ours, sees no file and remembers nothing, so an instance can serve again.
-    pub is_stateless: bool,
-    env: Vec<(String, String)>,
-    /// Our own guests never open a FIFO, so their file calls can skip the thread pool.
-    is_ours: bool,
-}
-
-impl Grant {
-    pub fn new(spec: &GraderSpec, wasi: &WasiSpec) -> Result<Self> {
-        let mut sandbox = wasi.sandbox.clone();
-        if matches!(wasi.guest, Guest::Builtin(Builtin::Text | Builtin::Json))
-            && wasi.options.get("file").is_none()
-        {
-            sandbox.files = Files::None;
-        }
-        let env = sandbox.env.iter().filter_map(|name| match std::env::var(name) {
-            Ok(value) => Some(Ok((name.clone(), secrets::without_keys(&value)))),
-            Err(VarError::NotPresent) => None,
-            Err(_) => Some(Err(anyhow!("{name} is not UTF-8 text, so WASI can't pass it on"))),
-        });
-        let script = match &wasi.guest {
-            Guest::Shell(script) | Guest::Python(script) => Some(script),
-            _ => None,
-        };
-        Ok(Self {
-            env: env.collect::<Result<_>>()?,
-            is_stateless: matches!(wasi.guest, Guest::Builtin(Builtin::Text))
-                && sandbox.files == Files::None,
-            sandbox,
-            timeout: spec.timeout.unwrap_or(DEFAULT_TIMEOUT),
-            options: serde_json::to_string(&wasi.options)?,
-            pinned: script.into_iter().chain(&spec.pinned).cloned().collect(),
-            is_ours: matches!(wasi.guest, Guest::Builtin(_) | Guest::Shell(_)),
-        })
-    }
-}
 
 #[derive(Debug, thiserror::Error)]
 #[error("the guest exceeded a limit")]
 pub enum Exceeded {
     Time,
     Memory,
+    /// With the cap, in bytes.
+    BatchMemory(u64),
     Output,
 }
 
@@ -95,9 +48,16 @@ pub struct State {
     pub view: View,
     /// It ends with the guest's time. Host calls wait, report and meter through it.
     pub context: RunContext,
+    /// The same, without the guest's time limit.
+    pub callers_context: RunContext,
+    /// The end of the guest's time, for whoever awaits it. Asking a model moves it.
+    pub deadline: Arc<Mutex<Deadline>>,
+    pub model_calls: u32,
+    /// Some runtimes never drop theirs, which adds up in an instance that is kept.
+    pub open_submissions: usize,
     /// What the host could not do for the guest. It outranks whatever the guest returns afterwards.
     pub host_failure: Option<anyhow::Error>,
-    memory: Memory,
+    pub memory: Memory,
     written: Arc<Mutex<[Vec<u8>; 2]>>,
 }
 
@@ -109,17 +69,19 @@ impl WasiView for State {
 
 impl State {
     pub fn store(
+        engine: &'static Engine,
         grant: &Arc<Grant>,
         submission: &Submission,
         stdin: Option<Vec<u8>>,
-        context: RunContext,
+        memory: Memory,
+        context: &RunContext,
     ) -> Result<Store<Self>> {
         let sandbox = &grant.sandbox;
         let view = View::new(
             submission.root.as_deref(),
             &sandbox.files,
             &submission.subdirectory,
-            &context,
+            context,
         )?;
         let written = Arc::<Mutex<_>>::default();
         let pipe = |stream| Pipe { written: written.clone(), stream, limit: sandbox.max_output };
@@ -141,6 +103,9 @@ impl State {
         }
         if let Some(stdin) = stdin {
             wasi.stdin(MemoryInputPipe::new(stdin));
+            for (name, value) in submission.variables(&grant.options) {
+                wasi.env(name, value.replace('\0', ""));
+            }
         }
         if let Some(root) = view.root() {
             preopen(&mut wasi, root, &submission.subdirectory, grant.is_ours)
@@ -148,18 +113,27 @@ impl State {
         }
         let mut wasi = wasi.build_p1();
         wasi.ctx().table.set_max_capacity(sandbox.max_handles);
-        let (grant, submission) = (grant.clone(), submission.clone());
-        let memory = Memory { left: sandbox.max_memory };
-        let mut store = Store::new(
-            &ENGINE,
-            Self { wasi, grant, submission, view, context, host_failure: None, memory, written },
-        );
+        let state = Self {
+            wasi,
+            grant: grant.clone(),
+            submission: submission.clone(),
+            view,
+            context: context.clone(),
+            callers_context: context.clone(),
+            deadline: Arc::default(),
+            model_calls: 0,
+            open_submissions: 0,
+            host_failure: None,
+            memory,
+            written,
+        };
+        let mut store = Store::new(&engine.wasmtime, state);
         store.limiter(|state| &mut state.memory);
         store.set_hostcall_fuel(
             MAX_COPIED.max(sandbox.max_output.saturating_mul(2)).try_into().unwrap_or(usize::MAX),
         );
         store.set_max_component_handles(sandbox.max_handles.saturating_mul(16));
-        engine::keep_ticking();
+        engine.keep_ticking();
         store.set_epoch_deadline(1);
         store.epoch_deadline_callback(|store| match store.data().context.deadline().has_passed() {
             true => Err(Exceeded::Time.into()),
@@ -168,17 +142,15 @@ impl State {
         Ok(store)
     }
 
-    pub fn memory_used(&self) -> u64 {
-        self.grant.sandbox.max_memory - self.memory.left
+    pub fn set_deadline(&mut self, deadline: Deadline) {
+        self.context = self.callers_context.until(deadline);
+        *self.deadline.lock().unwrap_or_else(PoisonError::into_inner) = deadline;
     }
 
-    /// Its stdout and stderr.
-    pub fn output(&self) -> (String, String) {
-        let written = self.written.lock().unwrap_or_else(PoisonError::into_inner);
-        (
-            String::from_utf8_lossy(&written[0]).into_owned(),
-            String::from_utf8_lossy(&written[1]).into_owned(),
-        )
+    /// Its stdout and stderr since the last time.
+    pub fn take_output(&self) -> [String; 2] {
+        let mut written = self.written.lock().unwrap_or_else(PoisonError::into_inner);
+        std::mem::take(&mut *written).map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
     }
 }
 
@@ -213,53 +185,6 @@ fn preopen(
         wasi.preopened_dir(here, ".", FsPerms::ReadOnly)?;
     }
     Ok(())
-}
-
-/// One allowance for all of a guest's memories and tables.
-struct Memory {
-    left: u64,
-}
-
-impl Memory {
-    fn take(
-        &mut self,
-        current: usize,
-        desired: usize,
-        maximum: Option<usize>,
-        unit: u64,
-    ) -> wasmtime::Result<bool> {
-        let growth = (desired.saturating_sub(current) as u64).saturating_mul(unit);
-        let left = self.left.checked_sub(growth).ok_or(Exceeded::Memory)?;
-        let fits = maximum.is_none_or(|maximum| desired <= maximum);
-        if fits {
-            self.left = left;
-        }
-        Ok(fits)
-    }
-}
-
-impl ResourceLimiter for Memory {
-    fn memory_growing(
-        &mut self,
-        current: usize,
-        desired: usize,
-        maximum: Option<usize>,
-    ) -> wasmtime::Result<bool> {
-        self.take(current, desired, maximum, 1)
-    }
-
-    fn table_growing(
-        &mut self,
-        current: usize,
-        desired: usize,
-        maximum: Option<usize>,
-    ) -> wasmtime::Result<bool> {
-        self.take(current, desired, maximum, size_of::<usize>() as u64)
-    }
-
-    fn memories(&self) -> usize {
-        MAX_MEMORIES
-    }
 }
 
 /// Stdout or stderr. A write past the limit traps, since a guest could ignore an error.

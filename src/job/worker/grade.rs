@@ -87,7 +87,7 @@ impl Worker<'_> {
             return check.run(&submission, &self.context);
         }
         // A reviewer would obey the fixer's edits to these.
-        let is_reviewer = check.spec.uses_model();
+        let is_reviewer = check.spec.reviewer().is_some();
         let mut ignored = self.workspace.kept.clone();
         let hidden =
             grader::kept_from_reviewer(&check.spec, &submission, ignored.0.keys(), &self.context)?;

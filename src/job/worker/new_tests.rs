@@ -150,7 +150,9 @@ impl Worker<'_> {
         let submission =
             self.plan.submission(&self.round, Some(Arc::new(run)), &self.workspace, blobs);
         let checks = self.loaded.checks.iter();
-        for check in checks.filter(|check| check.spec.runs_natively() && !check.spec.uses_model()) {
+        for check in
+            checks.filter(|check| check.spec.runs_natively() && check.spec.reviewer().is_none())
+        {
             let verdict = self.run_grader(check, submission.clone())?.verdict;
             if verdict.result != Outcome::Pass {
                 let first = format!("`{}` failed", verdict.grader);

@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 use serde_json::Value;
 
-use super::KINDS;
+use super::{KINDS, names_a_kind};
 use crate::spec::builtin::Builtin;
 use crate::spec::settings::{CodexDefinition, GraderDefinition};
 use crate::spec::yaml;
@@ -26,6 +26,22 @@ impl GraderDefinition {
         };
         let mut definition = Self::default();
         match kind {
+            _ if text.starts_with('{') => {
+                definition =
+                    yaml::try_parse(text).map_err(|mistake| anyhow::anyhow!(mistake.message))?
+            }
+            _ if !names_a_kind(text) => return Ok(None),
+            "python" => definition.python = needed()?,
+            "js" => definition.js = needed()?,
+            "code" => {
+                let code = yaml::try_parse(value).map_err(|mistake| {
+                    anyhow::anyhow!(
+                        "{}; write it as code:{{language: python, tests: test_it.py}}",
+                        mistake.message
+                    )
+                });
+                definition.code = Some(code?)
+            }
             "command" => definition.command = needed()?,
             "wasm" => definition.wasm = needed()?,
             "verify" => definition.verify = needed()?,
@@ -41,10 +57,6 @@ impl GraderDefinition {
             "junit" => definition.junit = mapping()?,
             "changes" => definition.changes = mapping()?,
             "shortcuts" => definition.shortcuts = mapping()?,
-            _ if text.starts_with('{') => {
-                definition =
-                    yaml::try_parse(text).map_err(|mistake| anyhow::anyhow!(mistake.message))?
-            }
             _ => return Ok(None),
         }
         Ok(Some(definition))
@@ -61,6 +73,8 @@ impl GraderDefinition {
     /// Its kind and value, as `--grader` would take them.
     pub fn labels(&self) -> Vec<String> {
         let named = [
+            ("python", &self.python),
+            ("js", &self.js),
             ("wasm", &self.wasm),
             ("verify", &self.verify),
             ("command", &self.command),
@@ -78,6 +92,7 @@ impl GraderDefinition {
             .map(|agent| format!("review:{agent}").trim_end_matches(':').to_owned());
         named
             .chain(builtin)
+            .chain(self.code.as_ref().map(|code| format!("code:{}", code.language.key())))
             .chain(review)
             .chain(self.codex.as_ref().map(|_| "codex".into()))
             .collect()
@@ -93,8 +108,9 @@ impl GraderDefinition {
             self.command.as_ref().is_none_or(|command| !command.trim().is_empty()),
             "its command is empty"
         );
-        let is_file = self.wasm.is_some() || self.verify.is_some();
-        let is_wasi = is_file || self.builtin().next().is_some();
+        let is_function = self.python.is_some() || self.js.is_some();
+        let is_file = is_function || self.wasm.is_some() || self.verify.is_some();
+        let is_wasi = is_file || self.code.is_some() || self.builtin().next().is_some();
         let limits =
             [self.max_memory, self.max_output, self.max_file_size].iter().any(Option::is_some);
         let sandboxed = limits
@@ -107,8 +123,30 @@ impl GraderDefinition {
             is_wasi || self.judge.is_some() || self.files.is_none(),
             "`files` applies only to WASI graders and judges"
         );
-        ensure!(is_file || self.sha256.is_none(), "`sha256` applies only to `wasm` and `verify`");
-        ensure!(is_wasi || self.options.is_none(), "`options` applies only to WASI graders");
+        ensure!(is_file || self.sha256.is_none(), "`sha256` applies only to a grader with a file");
+        ensure!(
+            is_wasi || self.command.is_some() || self.options.is_none(),
+            "`options` applies only to WASI graders and commands"
+        );
+        ensure!(
+            is_function || self.wasm.is_some() || (!self.reuse && self.allow_model.is_empty()),
+            "`reuse` and `allow_model` apply only to `python`, `js` and `wasm`"
+        );
+        let gives_more = self.files.is_some()
+            || self.options.is_some()
+            || [&self.env, &self.allow_exec, &self.pin].iter().any(|list| !list.is_empty());
+        ensure!(
+            self.code.is_none() || !gives_more,
+            "`code` gives the answer nothing, so it takes no `files`, `pin`, `env`, `options` or grant"
+        );
+        ensure!(
+            self.js.is_none() || self.allow_exec.is_empty(),
+            "`js` can't run commands; drop `allow_exec`, or use `python`"
+        );
+        ensure!(
+            self.weight.is_none_or(|weight| weight.is_finite() && weight >= 0.0),
+            "`weight` must be a number from 0 up"
+        );
         Ok(())
     }
 
@@ -122,6 +160,8 @@ impl GraderDefinition {
             .iter()
             .filter(|codex| !codex.args.is_empty())
             .map(|_| "extra arguments for codex".to_owned());
-        command.chain(grants).chain(variables).chain(arguments).collect()
+        let models = self.allow_model.iter().map(|model| format!("the grant to ask `{model}`"));
+        let reuse = self.reuse.then(|| "`reuse`".to_owned());
+        command.chain(grants).chain(models).chain(reuse).chain(variables).chain(arguments).collect()
     }
 }

@@ -1,6 +1,7 @@
 //! A grader as a job pins it.
 
 mod definition;
+mod guest;
 mod resolver;
 
 use std::path::PathBuf;
@@ -8,15 +9,19 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+pub use guest::is_function;
 pub(super) use resolver::Resolver;
 
 use super::builtin::Builtin;
 use super::{AgentSpec, ModelSpec, PinnedFile};
 use crate::clock::TimeLimit;
 
-pub const KINDS: [&str; 13] = [
+const KINDS: [&str; 16] = [
     "exit_code",
     "command",
+    "python",
+    "js",
+    "code",
     "wasm",
     "verify",
     "text",
@@ -31,6 +36,13 @@ pub const KINDS: [&str; 13] = [
 ];
 pub const MAX_WASM_FILE: u64 = 128 << 20;
 
+/// Whether `--grader` reads `text` as a kind. Without a colon, three of them are ordinary names,
+/// since configurations have used them.
+pub fn names_a_kind(text: &str) -> bool {
+    let kind = text.split(':').next().unwrap_or_default();
+    KINDS.contains(&kind) && !["python", "js", "code"].contains(&text)
+}
+
 #[derive(Clone, Serialize, Deserialize)]
 pub struct GraderSpec {
     /// As the user wrote it; unique in a job.
@@ -40,6 +52,11 @@ pub struct GraderSpec {
     pub timeout: Option<TimeLimit>,
     /// Helper scripts and data.
     pub pinned: Vec<PinnedFile>,
+    /// A WASI grader's options are in its kind.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub command_options: Option<Value>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub weight: Option<f64>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -67,7 +84,53 @@ pub enum Guest {
     File(PinnedFile),
     Builtin(Builtin),
     Shell(PinnedFile),
+    /// A verify script.
     Python(PinnedFile),
+    Function(Interpreter, PinnedFile),
+    /// JavaScript, whose source is among the options.
+    Expression,
+    /// The answer itself, with tests that are among the options.
+    Code(Interpreter),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Interpreter {
+    Python,
+    #[serde(alias = "javascript")]
+    Js,
+}
+
+impl Interpreter {
+    /// Its key in a definition.
+    pub fn key(self) -> &'static str {
+        ["python", "js"][self as usize]
+    }
+
+    pub fn name(self) -> &'static str {
+        ["Python", "JavaScript"][self as usize]
+    }
+}
+
+impl Guest {
+    /// The user's file that it is, or that it runs.
+    pub fn file(&self) -> Option<&PinnedFile> {
+        match self {
+            Self::File(file) | Self::Shell(file) | Self::Python(file) | Self::Function(_, file) => {
+                Some(file)
+            }
+            Self::Builtin(_) | Self::Expression | Self::Code(_) => None,
+        }
+    }
+
+    pub fn can_run_commands(&self) -> bool {
+        matches!(self, Self::File(_) | Self::Shell(_) | Self::Python(_))
+            || matches!(self, Self::Function(Interpreter::Python, _))
+    }
+
+    pub fn can_ask_models(&self) -> bool {
+        matches!(self, Self::File(_) | Self::Function(..) | Self::Expression)
+    }
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -79,6 +142,10 @@ pub struct Sandbox {
     pub files: Files,
     pub env: Vec<String>,
     pub allow_exec: Vec<Vec<String>>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub allow_model: Vec<ModelSpec>,
+    #[serde(default)]
+    pub reuse: bool,
     /// The folder whose pinned files appear under `/work`.
     pub pinned_from: PathBuf,
 }
@@ -98,13 +165,14 @@ impl GraderSpec {
             kind: GraderKind::ExitCode,
             timeout: None,
             pinned: Vec::new(),
+            command_options: None,
+            weight: None,
         }
     }
 
     /// A built-in check that the loop runs unasked.
     pub fn builtin(builtin: Builtin, options: Value) -> Self {
-        let sandbox =
-            Sandbox::new(&Default::default(), &[], "/".as_ref()).expect("the defaults are valid");
+        let sandbox = Sandbox::new(&Default::default(), "/".as_ref()).expect("it is valid");
         // A busy machine must not turn a check that nobody asked for into an error.
         let sandbox = Sandbox { compile_timeout: Some(TimeLimit::seconds(600)), ..sandbox };
         let kind = GraderKind::Wasi(WasiSpec { guest: Guest::Builtin(builtin), options, sandbox });
@@ -121,7 +189,7 @@ impl GraderSpec {
 
     /// Whether a model decides. Such graders run only once all others have passed.
     pub fn uses_model(&self) -> bool {
-        matches!(self.kind, GraderKind::Judge { .. }) || self.reviewer().is_some()
+        self.models().next().is_some() || self.reviewer().is_some()
     }
 
     /// The agent that gives the verdict, if one does.
@@ -153,7 +221,7 @@ impl GraderSpec {
     pub fn reads_only_the_answer(&self) -> bool {
         match &self.kind {
             GraderKind::Wasi(WasiSpec { guest, options, .. }) => {
-                matches!(guest, Guest::Builtin(Builtin::Text | Builtin::Json))
+                matches!(guest, Guest::Builtin(Builtin::Text | Builtin::Json) | Guest::Code(_))
                     && options.get("file").is_none()
             }
             kind => matches!(kind, GraderKind::Judge { read_files: false, .. }),
@@ -173,10 +241,24 @@ impl GraderSpec {
         }
     }
 
+    /// Every model that it may ask.
+    pub fn models(&self) -> impl Iterator<Item = &ModelSpec> {
+        let granted = self.wasi().into_iter().flat_map(|wasi| &wasi.sandbox.allow_model);
+        self.model().into_iter().chain(granted)
+    }
+
+    pub fn options(&self) -> Option<&Value> {
+        self.wasi().map(|wasi| &wasi.options).or(self.command_options.as_ref())
+    }
+
     pub fn pinned_files(&mut self) -> Vec<&mut PinnedFile> {
         let own = match &mut self.kind {
             GraderKind::Wasi(WasiSpec {
-                guest: Guest::File(file) | Guest::Shell(file) | Guest::Python(file),
+                guest:
+                    Guest::File(file)
+                    | Guest::Shell(file)
+                    | Guest::Python(file)
+                    | Guest::Function(_, file),
                 ..
             }) => vec![file],
             GraderKind::Reviewer(agent) => agent.pinned_files(),

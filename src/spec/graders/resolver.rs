@@ -5,14 +5,16 @@ use std::path::Path;
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::Value;
 
-use super::{Files, GraderKind, GraderSpec, Guest, KINDS, MAX_WASM_FILE, Sandbox, WasiSpec};
-use crate::digest::Digest;
+use super::{Files, GraderKind, GraderSpec, KINDS, Sandbox, WasiSpec, names_a_kind};
+use crate::clock::TimeLimit;
 use crate::spec::layers::{Layers, Origin};
 use crate::spec::settings::{GraderChoice, GraderDefinition};
 use crate::spec::yaml::TextOr;
 use crate::spec::{AgentSpec, ModelSpec, PinnedFile, pinned, plugin};
-use crate::text::{self, MAX_DOCUMENT};
+use crate::text;
 use crate::workspace::Globs;
+
+const CODE_TIMEOUT: TimeLimit = TimeLimit::seconds(10);
 
 /// What all the graders of one job or one `grade` share.
 pub(in crate::spec) struct Resolver<'a> {
@@ -34,7 +36,7 @@ impl Resolver<'_> {
             .then(|| self.layers.find(|settings| settings.graders.get(&name)))
             .flatten();
         // A file that isn't trusted must not give `exit_code` or `verify:x` another meaning.
-        let is_kind = KINDS.contains(&name.split(':').next().unwrap_or_default());
+        let is_kind = names_a_kind(&name);
         let (choice, origin) =
             named.filter(|(_, origin)| origin.trusted || !is_kind).unwrap_or((choice, origin));
         let definition = match choice {
@@ -61,7 +63,10 @@ impl Resolver<'_> {
             self.layers.settings().flat_map(|settings| settings.graders.keys().map(String::as_str));
         let hint = match Path::new(name).extension().and_then(|ending| ending.to_str()) {
             Some("wasm") => format!("wasm:{name}"),
-            Some("sh" | "py") => format!("verify:{name}"),
+            Some("js" | "mjs") => format!("js:{name}"),
+            Some("py") => format!("python:{name}` or `verify:{name}"),
+            Some("sh") => format!("verify:{name}"),
+            _ if KINDS.contains(&name) => format!("{name}:…"),
             _ => text::nearest(name.split(':').next().unwrap_or(name), defined.chain(KINDS))
                 .unwrap_or_default()
                 .to_owned(),
@@ -111,17 +116,19 @@ impl Resolver<'_> {
             .layers
             .flags()
             .grader_timeout
+            .or(definition.code.as_ref().and_then(|code| code.timeout))
             .or(definition.timeout)
-            .or(self.layers.pick(|s| s.grader_timeout));
-        Ok(GraderSpec { name: name.to_owned(), kind, timeout, pinned })
+            .or(self.layers.pick(|s| s.grader_timeout))
+            .or(definition.code.as_ref().map(|_| CODE_TIMEOUT));
+        let has_options = definition.options.is_some() || self.options.is_some();
+        let command_options =
+            (definition.command.is_some() && has_options).then(|| self.options_of(definition));
+        let (name, weight) = (name.to_owned(), definition.weight);
+        Ok(GraderSpec { name, kind, timeout, pinned, command_options, weight })
     }
 
-    fn wasi(
-        &self,
-        definition: &GraderDefinition,
-        origin: &Origin,
-        pinned: &mut Vec<PinnedFile>,
-    ) -> Result<WasiSpec> {
+    /// The definition's own, with those of `--options` on top.
+    pub(super) fn options_of(&self, definition: &GraderDefinition) -> Value {
         let builtin = definition.builtin().next();
         let mut options =
             builtin.map_or(Value::Object(Default::default()), |(_, options)| options.clone());
@@ -131,85 +138,28 @@ impl Resolver<'_> {
                 (options, more) => *options = more.clone(),
             }
         }
-        let read = |file: &str, limit| -> Result<PinnedFile> {
-            let file = PinnedFile::read(&origin.locate(file)?, limit)?;
-            if let Some(wanted) = definition
-                .sha256
-                .as_deref()
-                .map(str::parse::<Digest>)
-                .transpose()?
-                .filter(|wanted| *wanted != file.digest)
-            {
-                bail!(
-                    "{} has the digest {}, but {} pins {wanted}; if you trust the new file, record it with `outcome-loop grader add --force`",
-                    file.path.display(),
-                    file.digest,
-                    origin.name
-                );
-            }
-            Ok(file)
-        };
-        let guest = match (builtin, &definition.verify, &definition.wasm) {
-            (Some((builtin, _)), ..) => {
-                builtin.check(&options)?;
-                if let Some(Value::String(schema)) = options.get_mut("schema") {
-                    let file = PinnedFile::read(&origin.locate(&*schema)?, MAX_DOCUMENT)?;
-                    *schema = file.guest_path(self.root);
-                    pinned.push(file);
-                }
-                Guest::Builtin(builtin)
-            }
-            (_, Some(script), _) => {
-                let script = read(script, MAX_DOCUMENT)?;
-                check_has_code(&script)?;
-                options
-                    .as_object_mut()
-                    .context("its options must be a mapping")?
-                    .insert("script".into(), script.guest_path(self.root).into());
-                if is_python(&script) {
-                    Guest::Python(script)
-                } else {
-                    pinned.extend(pinned::sourced_by(
-                        &script,
-                        &self.layers.directory,
-                        self.root,
-                        origin,
-                    ));
-                    Guest::Shell(script)
-                }
-            }
-            (.., file) => {
-                let limit = definition.max_file_size.map_or(MAX_WASM_FILE, |size| size.0);
-                Guest::File(read(file.as_ref().expect("a definition has one kind"), limit)?)
-            }
-        };
-        // The built-in checks never run a command.
-        let grants = if builtin.is_some() {
-            Vec::new()
-        } else {
-            [self.layers.all(|s| &s.allow_exec), definition.allow_exec.clone()].concat()
-        };
-        Ok(WasiSpec { guest, options, sandbox: Sandbox::new(definition, &grants, self.root)? })
+        options
     }
-}
 
-fn check_has_code(script: &PinnedFile) -> Result<()> {
-    let (text, name) = (script.text()?, script.path.display());
-    ensure!(
-        !script.bytes.contains(&b'\r') || script.bytes.contains(&b'\n'),
-        "{name} ends its lines with a carriage return alone; save it with LF or CRLF line ends"
-    );
-    ensure!(
-        text.lines().map(str::trim).any(|line| !line.is_empty() && !line.starts_with('#')),
-        "{name} is empty, or all comments, so it would pass anything"
-    );
-    Ok(())
-}
-
-fn is_python(script: &PinnedFile) -> bool {
-    let first_line = script.bytes.split(|byte| *byte == b'\n').next().unwrap_or_default();
-    script.path.extension().is_some_and(|ending| ending == "py")
-        || (first_line.starts_with(b"#!") && bstr::ByteSlice::contains_str(first_line, "python"))
+    fn wasi(
+        &self,
+        definition: &GraderDefinition,
+        origin: &Origin,
+        pinned: &mut Vec<PinnedFile>,
+    ) -> Result<WasiSpec> {
+        let (guest, options) = self.guest(definition, origin, pinned)?;
+        let mut sandbox = Sandbox::new(definition, self.root)?;
+        if guest.can_run_commands() {
+            let grants = [self.layers.all(|s| &s.allow_exec), definition.allow_exec.clone()];
+            sandbox.allow_exec = Sandbox::grants(&grants.concat())?;
+        }
+        if guest.can_ask_models() {
+            let grants = [definition.allow_model.clone(), self.layers.all(|s| &s.allow_model)];
+            let resolve = |alias: &String| ModelSpec::resolve(alias, self.layers);
+            sandbox.allow_model = grants.concat().iter().map(resolve).collect::<Result<_>>()?;
+        }
+        Ok(WasiSpec { guest, options, sandbox })
+    }
 }
 
 impl Sandbox {
@@ -223,11 +173,8 @@ impl Sandbox {
         grants.iter().map(words).collect()
     }
 
-    pub(super) fn new(
-        definition: &GraderDefinition,
-        grants: &[String],
-        root: &Path,
-    ) -> Result<Self> {
+    /// With no grant yet.
+    pub(super) fn new(definition: &GraderDefinition, root: &Path) -> Result<Self> {
         Ok(Self {
             max_memory: definition.max_memory.map_or(512 << 20, |size| size.0),
             max_output: definition.max_output.map_or(1 << 20, |size| size.0),
@@ -243,7 +190,9 @@ impl Sandbox {
                 }
             },
             env: definition.env.clone(),
-            allow_exec: Self::grants(grants)?,
+            allow_exec: Vec::new(),
+            allow_model: Vec::new(),
+            reuse: definition.reuse,
             pinned_from: root.to_owned(),
         })
     }

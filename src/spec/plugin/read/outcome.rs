@@ -134,6 +134,8 @@ impl Reader {
             let layers = Layers::of_flags(Settings::default(), &self.origin.base)?;
             let root = &self.origin.base;
             let resolver = Resolver { layers: &layers, root, options: None, trust_plugin: false };
+            // An alias is for the user's configuration to define.
+            let definition = GraderDefinition { allow_model: Vec::new(), ..definition };
             resolver.build("", &definition, &self.origin)?;
         }
         Ok(choice)

@@ -1,0 +1,43 @@
+//! A case's data in a template, such as `{{data.gold}}`.
+
+use std::sync::LazyLock;
+
+use anyhow::{Context, Result};
+use regex::Regex;
+use serde_json::Value;
+
+use super::Submission;
+
+static PLACE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\{\{ *data\.([^{}\n]+?) *\}\}").expect("it is valid"));
+
+/// Puts `write(key, value)` in each place. What it writes is not searched again.
+pub fn fill(
+    template: &str,
+    submission: &Submission,
+    mut write: impl FnMut(&str, String) -> String,
+) -> Result<String> {
+    if !template.contains("{{") {
+        return Ok(template.to_owned());
+    }
+    let data: Value = submission.data.as_deref().unwrap_or("{}").parse()?;
+    let (mut filled, mut end) = (String::new(), 0);
+    for found in PLACE.captures_iter(template) {
+        let (place, key) = (found.get_match(), &found[1]);
+        let value = look_up(&data, key).filter(|value| !value.is_null());
+        let value = value.with_context(|| format!("the case's data has no `{key}`"))?;
+        filled += &template[end..place.start()];
+        filled += &write(key, value.as_str().map_or_else(|| value.to_string(), str::to_owned));
+        end = place.end();
+    }
+    Ok(filled + &template[end..])
+}
+
+/// Dots lead inside, but a key that holds dots itself wins.
+pub fn look_up<'a>(data: &'a Value, key: &str) -> Option<&'a Value> {
+    let step = |parent: &'a Value, name: &str| match parent {
+        Value::Array(items) => items.get(name.parse::<usize>().ok()?),
+        other => other.get(name),
+    };
+    data.get(key).or_else(|| key.split('.').try_fold(data, step))
+}
