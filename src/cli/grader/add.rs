@@ -1,15 +1,12 @@
 //! `outcome-loop grader add`.
 
-use std::fs::Permissions;
-use std::io::Write;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::Value;
 use url::Url;
 
-use super::{guest_of, kind_of_file, shell_word, shown, write_file};
+use super::{guest_of, kind_of_file, replace_file, shell_word, shown, write_file};
 use crate::authoring::registration::{self, Definition};
 use crate::authoring::{self, Language};
 use crate::cli::Shared;
@@ -274,19 +271,11 @@ impl Config {
         self.path.parent().expect("a file lies in a folder")
     }
 
-    /// All or nothing, and with the BOM, line ends and permissions that the file had.
+    /// With the BOM and the line ends that the file had.
     fn write(&self, edited: &str) -> Result<()> {
         let saved = str::from_utf8(&self.saved)?;
         let bom = if saved.starts_with('\u{feff}') { "\u{feff}" } else { "" };
         let line_end = if saved.contains("\r\n") { "\r\n" } else { "\n" };
-        let path = self.path.canonicalize().unwrap_or_else(|_| self.path.clone());
-        let permissions =
-            path.metadata().map_or(Permissions::from_mode(0o644), |m| m.permissions());
-        let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
-        write!(file, "{bom}{}", edited.replace('\n', line_end))?;
-        file.as_file().set_permissions(permissions)?;
-        file.as_file().sync_all()?;
-        file.persist(path)?;
-        Ok(())
+        replace_file(&self.path, format!("{bom}{}", edited.replace('\n', line_end)).as_bytes())
     }
 }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-use super::{guest_of, kind_of_file, shown, write_file};
+use super::{guest_of, kind_of_file, replace_file, shown, write_file};
 use crate::authoring::{self, Language};
 use crate::cli::Shared;
 use crate::digest::Digest;
@@ -73,7 +73,7 @@ fn function(path: &Path, language: Language, shared: &Shared) -> Result<Vec<u8>>
     let hashed = packages::with_hashes(str::from_utf8(&saved)?, &shared.context)?.into_bytes();
     if hashed != saved {
         ensure!(std::fs::read(path)? == saved, "it was edited meanwhile; build it again");
-        write_file(path, &hashed, shared)?;
+        replace_file(path, &hashed)?;
         console::say("recorded the versions and hashes of its packages in it");
     }
     Ok(hashed)

@@ -8,6 +8,9 @@ mod new;
 mod test;
 mod wit;
 
+use std::fs::Permissions;
+use std::io::Write;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -96,4 +99,16 @@ fn shell_word(path: impl AsRef<Path>) -> String {
 
 fn write_file(path: &Path, content: &[u8], shared: &Shared) -> Result<()> {
     Destination { path, project: &git::project_root(&shared.directory()?) }.write(content)
+}
+
+/// For a file of the user's own: all or nothing, and with the permissions that it had.
+fn replace_file(path: &Path, content: &[u8]) -> Result<()> {
+    let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    let permissions = path.metadata().map_or(Permissions::from_mode(0o644), |m| m.permissions());
+    let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
+    file.write_all(content)?;
+    file.as_file().set_permissions(permissions)?;
+    file.as_file().sync_all()?;
+    file.persist(path)?;
+    Ok(())
 }
