@@ -26,6 +26,7 @@ mod process;
 mod protect;
 mod record;
 mod report;
+mod results;
 mod runner;
 mod runtime;
 mod spec;

@@ -11,6 +11,7 @@ mod outputs;
 mod plugin;
 mod question;
 mod reporting;
+mod results;
 mod run;
 mod serve;
 mod shared;
@@ -65,6 +66,8 @@ enum Action {
     Run(Box<run::Args>),
     /// Grade a folder, an answer or a batch once, with no loop
     Grade(Box<grade::Args>),
+    /// Sum up the results of a batch, or compare two runs
+    Results(results::Args),
     /// Look at jobs, and steer, resume, apply or remove them
     #[command(subcommand)]
     Job(job::Action),
@@ -146,6 +149,7 @@ fn dispatch(arguments: Arguments, words: &[OsString]) -> Result<u8> {
     match action {
         Action::Run(args) => run::run(*args, &shared),
         Action::Grade(args) => grade::run(*args, &shared),
+        Action::Results(args) => results::run(args, &shared),
         Action::Job(action) => job::run(action, &shared),
         Action::Grader(action) => grader::run(action, &shared),
         Action::Plugin(action) => plugin::run(action, &shared),

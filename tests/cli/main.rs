@@ -17,6 +17,7 @@ mod passes;
 mod protection;
 mod recovery;
 mod remote;
+mod results;
 mod setup;
 mod verify;
 mod viewing;

@@ -1,7 +1,7 @@
 //! Seeing what happened: `job list`, `trace`, `watch`, `board` and `export`, and `serve`.
 
 mod board;
-mod browser;
+pub mod browser;
 mod changes;
 mod decisions;
 mod export;
