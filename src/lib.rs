@@ -18,6 +18,7 @@ mod dirs;
 mod git;
 mod grader;
 mod grading;
+mod input;
 mod isolation;
 mod job;
 mod job_end;

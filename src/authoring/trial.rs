@@ -37,5 +37,8 @@ pub fn run(
 
     let check = &grading.checks[0];
     check.require_ready(&grading.context)?;
-    Ok(Trial { graded: grading.run(check, &submission)?, used_model: check.spec.uses_model() })
+    Ok(Trial {
+        graded: grading.run(check, &submission, &grading.context)?,
+        used_model: check.spec.uses_model(),
+    })
 }

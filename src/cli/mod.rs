@@ -1,5 +1,6 @@
 //! Arguments in, exit code out. Each subcommand has a file.
 
+mod batch;
 mod completions;
 mod doctor;
 mod grade;

@@ -11,7 +11,7 @@ use super::outputs::Destination;
 use crate::job_end::JobEnd;
 use crate::record::Status;
 use crate::report::console;
-use crate::results::{Input, MinPassRate, Report, Request, page, terminal};
+use crate::results::{MinPassRate, Report, Request, page, terminal};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -77,14 +77,7 @@ impl Args {
             "standard input can be read only once; save one of the runs to a file"
         );
         ensure!(!self.html.iter().any(|path| is_dash(&path)), "--html writes a file; name one");
-        let input = |typed: &PathBuf| {
-            Ok(match is_dash(&typed) {
-                true => Input { name: "standard input".into(), path: None },
-                false => {
-                    Input { name: typed.display().to_string(), path: Some(shared.path(typed)?) }
-                }
-            })
-        };
+        let input = |typed: &PathBuf| shared.input(typed);
         Ok(Request {
             files: files.iter().map(input).collect::<Result<_>>()?,
             against: against.iter().map(input).collect::<Result<_>>()?,

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use crate::context::RunContext;
+use crate::input::Input;
 use crate::job_end::JobEnd;
 use crate::report::console;
 use crate::spec::{Layers, Settings, Trust};
@@ -45,6 +46,13 @@ impl Shared {
     }
 
     /// Reads the configuration, and says what in it was ignored.
+    pub fn input(&self, typed: &Path) -> Result<Input> {
+        Ok(match typed == "-" {
+            true => Input { name: "standard input".into(), path: None },
+            false => Input { name: typed.display().to_string(), path: Some(self.path(typed)?) },
+        })
+    }
+
     pub fn layers(&self, flags: Settings, trust: Trust) -> Result<Layers> {
         let layers = Layers::load(flags, &self.directory()?, self.config.as_deref(), trust)
             .map_err(JobEnd::blame_input)?;

@@ -11,11 +11,11 @@ use super::Submission;
 static PLACE: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"\{\{ *data\.([^{}\n]+?) *\}\}").expect("it is valid"));
 
-/// Puts `write(key, value)` in each place. What it writes is not searched again.
+/// Puts `write(value)` in each place. What it writes is not searched again.
 pub fn fill(
     template: &str,
     submission: &Submission,
-    mut write: impl FnMut(&str, String) -> String,
+    mut write: impl FnMut(String) -> String,
 ) -> Result<String> {
     if !template.contains("{{") {
         return Ok(template.to_owned());
@@ -25,16 +25,18 @@ pub fn fill(
     for found in PLACE.captures_iter(template) {
         let (place, key) = (found.get_match(), &found[1]);
         let value = look_up(&data, key).filter(|value| !value.is_null());
-        let value = value.with_context(|| format!("the case's data has no `{key}`"))?;
+        let value = value.with_context(|| {
+            format!("the case's data has no `{key}`; give it with --data, or in the batch")
+        })?;
         filled += &template[end..place.start()];
-        filled += &write(key, value.as_str().map_or_else(|| value.to_string(), str::to_owned));
+        filled += &write(value.as_str().map_or_else(|| value.to_string(), str::to_owned));
         end = place.end();
     }
     Ok(filled + &template[end..])
 }
 
 /// Dots lead inside, but a key that holds dots itself wins.
-pub fn look_up<'a>(data: &'a Value, key: &str) -> Option<&'a Value> {
+fn look_up<'a>(data: &'a Value, key: &str) -> Option<&'a Value> {
     let step = |parent: &'a Value, name: &str| match parent {
         Value::Array(items) => items.get(name.parse::<usize>().ok()?),
         other => other.get(name),

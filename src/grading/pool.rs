@@ -146,7 +146,13 @@ impl<S: Sink> Shared<S> {
             state =
                 self.has_ended.wait_timeout(state, POLL).unwrap_or_else(PoisonError::into_inner).0;
         }
-        let sink = state.sink.take().expect("only this takes the sink");
+        let mut sink = state.sink.take().expect("only this takes the sink");
+        // What is done may have been paid for, so it goes out even though its turn never came.
+        if self.context.is_cancelled() {
+            std::mem::take(&mut state.waiting)
+                .into_values()
+                .try_for_each(|item| sink.take(item))?;
+        }
         self.context.check()?;
         state.failure.take().map_or(Ok(sink), Err)
     }

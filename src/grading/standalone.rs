@@ -5,18 +5,19 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use anyhow::Result;
+use tokio::sync::Semaphore;
 
 use super::account::Account;
 use super::{Check, Graded};
 use crate::clock;
 use crate::context::RunContext;
-use crate::dirs;
 use crate::grader::{self, Start, Submission};
 use crate::isolation::{ChildEnv, Isolation, IsolationChoice, Layout};
 use crate::record::{Change, Changeset, EventKind, Node, RelPath, Usage, Verdict};
 use crate::spec::{Checks, GraderKind, Layers};
 use crate::store::Blobs;
 use crate::workspace::{Baseline, Capture, Rules, Scratch, Workspace};
+use crate::{dirs, runtime};
 
 /// What all the submissions of one command share. Many threads may grade through it.
 pub struct Grading {
@@ -24,6 +25,7 @@ pub struct Grading {
     pub checks: Vec<Check>,
     pub context: RunContext,
     account: Arc<Account>,
+    cores: Option<Semaphore>,
     rubric: Arc<str>,
     started_ms: u64,
     isolation_choice: IsolationChoice,
@@ -47,6 +49,7 @@ impl Grading {
             checks: Check::load_all(&checks.graders, layers.step_timeout(), &context)?,
             context,
             account,
+            cores: None,
             rubric: checks.rubric.as_deref().unwrap_or_default().into(),
             started_ms: clock::now_ms(),
             isolation_choice: layers.pick(|s| s.isolation).unwrap_or_default(),
@@ -67,27 +70,50 @@ impl Grading {
         }
     }
 
-    /// A verdict from each grader that is due. Fails if one could not be started, or on Ctrl-C.
-    pub fn grade(&self, submission: &Submission) -> Result<Vec<Verdict>> {
-        let mut verdicts = Vec::with_capacity(self.checks.len());
-        for check in &self.checks {
+    /// With more threads than cores, only models are called that widely. Other graders would take
+    /// each other's time, and run into their time limits.
+    pub fn share_cores(&mut self, cores: u16) {
+        self.cores = Some(Semaphore::new(cores.into()));
+    }
+
+    /// A verdict from each of `checks` that is due, and what their model calls used. Fails if one
+    /// could not be started, or on Ctrl-C.
+    pub fn grade(
+        &self,
+        checks: &[&Check],
+        submission: &Submission,
+    ) -> Result<(Vec<Verdict>, Usage)> {
+        let account = Arc::new(self.account.for_next_submission());
+        let context = self.context.observed_by(account.clone());
+        let mut verdicts = Vec::with_capacity(checks.len());
+        for check in checks {
             if check.is_due(&verdicts) {
-                verdicts.push(self.run(check, submission)?.verdict);
+                let cores = self.cores.as_ref().filter(|_| check.spec.models().next().is_none());
+                let wait = |cores| {
+                    runtime::block_on(&context, async { Ok(Semaphore::acquire(cores).await?) })
+                };
+                let _core = cores.map(wait).transpose()?;
+                verdicts.push(self.run(check, submission, &context)?.verdict);
             }
         }
-        Ok(verdicts)
+        Ok((verdicts, account.usage()))
     }
 
     /// Gives the grader a place to run programs, if it needs one. The user's own `command:` runs
     /// in the folder itself. Granted commands and reviewers get a copy that is thrown away, since
     /// what they do is not the user's choice.
-    pub fn run(&self, check: &Check, submission: &Submission) -> Result<Graded> {
+    pub fn run(
+        &self,
+        check: &Check,
+        submission: &Submission,
+        context: &RunContext,
+    ) -> Result<Graded> {
         let Some(root) = submission.root.as_ref().filter(|_| check.spec.runs_natively()) else {
-            return check.run(submission, &self.context);
+            return check.run(submission, context);
         };
         let run_in = |child_env: ChildEnv| {
             let (root, child_env) = (Some(child_env.layout.work.clone()), Some(child_env));
-            check.run(&Submission { root, child_env, ..submission.clone() }, &self.context)
+            check.run(&Submission { root, child_env, ..submission.clone() }, context)
         };
         let hidden = grader::kept_from_reviewer(&check.spec, submission, [], &self.context)?;
         let isolation = match check.spec.kind {
@@ -123,11 +149,6 @@ impl Grading {
         let mut copy = Workspace::create(start.into(), layout, scratch, &[], quietly)?;
         copy.write_changes(&self.undoing(hidden, submission, &blobs)?)?;
         run_in(copy.child_env()?)
-    }
-
-    /// What the model calls have used so far.
-    pub fn usage(&self) -> Usage {
-        self.account.usage()
     }
 
     /// The changes that take `paths` back to the start.

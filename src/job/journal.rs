@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 
 use super::board::Readers;
-use super::quota;
+use super::{batch, quota};
 use crate::clock::{self, Deadline, TimeLimit};
 use crate::context::{Cancellation, Observer, RunContext, latest_line};
 use crate::process::secrets;
@@ -39,6 +39,7 @@ pub struct Journal {
     pub quota: Quota,
     pub board_readers: Readers,
     parent: Option<Arc<Journal>>,
+    batch: Option<Arc<batch::Shared>>,
     timeout: TimeLimit,
     state: Mutex<State>,
 }
@@ -67,6 +68,7 @@ impl Journal {
             quota: spec.quota,
             board_readers: Readers::default(),
             parent: None,
+            batch: None,
             timeout: spec.limits.timeout,
             state: Mutex::new(State {
                 summary: secrets::masked_record(summary),
@@ -103,6 +105,11 @@ impl Journal {
     /// Makes it a candidate, which shares its parent's time, budget and board.
     pub fn under(self, parent: &Arc<Self>) -> Self {
         Self { parent: Some(parent.clone()), ..self }
+    }
+
+    /// Makes it share its budget with the other jobs of a batch.
+    pub fn in_batch(self, batch: Option<Arc<batch::Shared>>) -> Self {
+        Self { batch, ..self }
     }
 
     pub fn root(&self) -> &Self {
@@ -145,9 +152,12 @@ impl Journal {
         }
     }
 
-    /// What the whole tree has spent, as far as prices are known.
+    /// What the whole tree or batch has spent, as far as prices are known.
     pub fn spent(&self) -> f64 {
-        self.root().state().summary.usage.known_cost_usd
+        match &self.root().batch {
+            Some(batch) => batch.spent(),
+            None => self.root().state().summary.usage.known_cost_usd,
+        }
     }
 
     pub fn off_the_clock<T>(&self, wait: impl FnOnce() -> T) -> T {
@@ -277,6 +287,7 @@ impl Observer for Journal {
     fn record_call(&self, call: Step) -> Result<()> {
         let used = call.usage.unwrap_or_default();
         self.state().step_usage += used;
+        self.root().batch.iter().for_each(|batch| batch.spend(used.known_cost_usd));
         self.emit(EventKind::Step(Step { round: self.round(), ..call }));
         for journal in [self].into_iter().chain(self.parent.as_deref()) {
             journal.update(|summary| summary.usage += used);

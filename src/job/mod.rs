@@ -1,5 +1,6 @@
 //! Jobs: pinned once, run round by round, and stored so that they can be resumed.
 
+mod batch;
 mod board;
 mod branch;
 mod candidates;
@@ -35,6 +36,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 
+pub use batch::Batch;
 pub use candidates::{Merit, why_kept};
 pub use deliver::{Delivery, Manner, apply, undo};
 pub use journal::{Audience, OnEvent};
@@ -55,20 +57,38 @@ use crate::workspace::{Baseline, random_id};
 
 /// Fails only if no job could be started. Every later ending is in the result.
 pub fn start(mut spec: JobSpec, store: &Store, audience: Audience) -> Result<JobResult> {
+    let loaded = load(&mut spec, &RunContext::new(audience.cancellation.clone()))?;
+    start_loaded(spec, &loaded, store, audience, None)
+}
+
+fn load(spec: &mut JobSpec, context: &RunContext) -> Result<LoadedJob> {
     spec.isolation.require()?;
-    let context = RunContext::new(audience.cancellation.clone());
     if let Some(name) = &spec.branch {
-        branch::check_free(&spec.project, name, &context).map_err(JobEnd::blame_input)?;
+        branch::check_free(&spec.project, name, context).map_err(JobEnd::blame_input)?;
     }
     for grader in &mut spec.checks.graders {
-        packages::pin(grader, &context)?;
+        packages::pin(grader, context)?;
     }
-    let loaded = LoadedJob::load(&spec, &context).map_err(JobEnd::blame_input)?;
+    LoadedJob::load(spec, context).map_err(JobEnd::blame_input)
+}
+
+fn start_loaded(
+    spec: JobSpec,
+    loaded: &LoadedJob,
+    store: &Store,
+    audience: Audience,
+    batch: Option<Arc<batch::Shared>>,
+) -> Result<JobResult> {
     let id = random_id()?;
     let _lock = store.lock(&id)?;
-    let journal = Arc::new(Journal::new(store, audience, plan::summary(&id, &spec), &spec));
+    let journal = Journal::new(store, audience, plan::summary(&id, &spec), &spec);
+    let journal = Arc::new(journal.in_batch(batch.clone()));
     let pinning = Instant::now();
-    let (plan, baseline) = Plan::pin(spec, &journal).inspect_err(|_| {
+    let pinned = Plan::pin(spec, &journal).and_then(|(plan, baseline)| {
+        batch.iter().try_for_each(|batch| batch.require_pin(plan.pin))?;
+        Ok((plan, baseline))
+    });
+    let (plan, baseline) = pinned.inspect_err(|_| {
         let _ = std::fs::remove_dir_all(store.job_dir(&id));
     })?;
     journal.update(|summary| summary.pin = plan.pin.to_string());
@@ -77,7 +97,7 @@ pub fn start(mut spec: JobSpec, store: &Store, audience: Audience) -> Result<Job
     announce(&journal, &plan, false);
     warnings::about_surroundings(&journal, &plan.spec, &baseline);
     journal.step(plan.step(clock::elapsed_ms(pinning)));
-    let ended = work(&journal, &plan, &loaded, Arc::new(baseline));
+    let ended = work(&journal, &plan, loaded, Arc::new(baseline));
     Ok(end::finish(&journal, &plan.spec, ended))
 }
 

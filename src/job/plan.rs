@@ -143,6 +143,7 @@ impl Plan {
             task: spec.task.as_deref().unwrap_or_default().into(),
             answer: command.as_ref().map_or_else(answer, |run| run.stdout.clone()),
             rubric: spec.checks.rubric.as_deref().unwrap_or_default().into(),
+            data: spec.data.as_deref().map(Arc::from),
             command,
             root: Some(workspace.layout.work.clone()),
             subdirectory: spec.subdirectory.clone(),

@@ -1,8 +1,6 @@
 //! Reads the files of one run, a line at a time.
 
-use std::fs::File;
 use std::io::{BufRead, BufReader, Read};
-use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use bytesize::ByteSize;
@@ -11,17 +9,12 @@ use serde::de::IgnoredAny;
 
 use super::row::Row;
 use super::rows::{Added, Place, Rows, Side};
+use crate::input::Input;
 use crate::job_end::JobEnd;
 use crate::text;
 
 /// A row may hold the largest answer, which JSON's escapes make longer still.
-const MAX_LINE: u64 = 128 << 20;
-
-pub struct Input {
-    pub name: String,
-    /// None for standard input.
-    pub path: Option<PathBuf>,
-}
+pub const MAX_ROW: u64 = 128 << 20;
 
 /// What was read of one run, and what of it doesn't count.
 #[derive(Default, Serialize)]
@@ -102,23 +95,16 @@ impl Reading {
 
 struct Lines<'a> {
     name: &'a str,
-    reader: BufReader<Box<dyn Read>>,
+    reader: BufReader<Box<dyn Read + Send>>,
     buffer: Vec<u8>,
     number: u32,
     is_cut: bool,
 }
 
 impl<'a> Lines<'a> {
-    fn open(Input { name, path }: &'a Input) -> Result<Self> {
-        let source: Box<dyn Read> = match path {
-            Some(path) => {
-                ensure!(!path.is_dir(), "{name} is a folder; name the files in it");
-                Box::new(File::open(path).with_context(|| format!("cannot read {name}"))?)
-            }
-            None => Box::new(std::io::stdin()),
-        };
-        let reader = BufReader::with_capacity(64 << 10, source);
-        Ok(Self { name, reader, buffer: Vec::new(), number: 0, is_cut: false })
+    fn open(input: &'a Input) -> Result<Self> {
+        let reader = BufReader::with_capacity(64 << 10, input.open()?);
+        Ok(Self { name: &input.name, reader, buffer: Vec::new(), number: 0, is_cut: false })
     }
 
     fn next_row(&mut self, with_content: bool) -> Result<Option<Row>> {
@@ -146,13 +132,13 @@ impl<'a> Lines<'a> {
         let name = self.name;
         self.buffer.clear();
         self.number = self.number.saturating_add(1);
-        let size = self.reader.by_ref().take(MAX_LINE + 1).read_until(b'\n', &mut self.buffer);
+        let size = self.reader.by_ref().take(MAX_ROW + 1).read_until(b'\n', &mut self.buffer);
         let size = size.with_context(|| format!("cannot read {name}"))? as u64;
         ensure!(
-            size <= MAX_LINE,
+            size <= MAX_ROW,
             "line {} of {name} is longer than the limit of {}",
             self.number,
-            ByteSize(MAX_LINE)
+            ByteSize(MAX_ROW)
         );
         ensure!(
             !self.buffer.starts_with(b"\xff\xfe") && !self.buffer.starts_with(b"\xfe\xff"),

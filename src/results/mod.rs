@@ -19,12 +19,13 @@ use anyhow::{Result, ensure};
 use serde::Serialize;
 
 use self::comparison::{Comparer, Comparison};
-pub use self::input::Input;
+pub use self::input::MAX_ROW;
 use self::input::Reading;
 use self::min_pass_rate::Gate;
 pub use self::min_pass_rate::MinPassRate;
 use self::rows::{Rows, Side, Visit};
 use self::summary::{Summariser, Summary};
+use crate::input::Input;
 use crate::job_end::JobEnd;
 use crate::text;
 

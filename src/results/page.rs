@@ -20,6 +20,8 @@ struct Page<'a> {
     report: &'a Report,
     with_content: bool,
     files: String,
+    /// The tone and count of passes, fails and errors.
+    shares: [(&'static str, u64); 3],
     tables: Vec<Table>,
     /// The height of each tenth's column, from 0 to 1, and its count.
     scores: Vec<(f64, u64)>,
@@ -29,6 +31,7 @@ struct Page<'a> {
 
 pub fn render(report: &Report, with_content: bool) -> Result<String> {
     let summary = &report.summary;
+    let counts = &summary.all.counts;
     let tallest = summary.scores.into_iter().max().filter(|tallest| *tallest > 0);
     let scores = tallest.map(|tallest| summary.scores.map(|it| (it as f64 / tallest as f64, it)));
     let changes = report.against.iter().flat_map(|against| {
@@ -38,6 +41,7 @@ pub fn render(report: &Report, with_content: bool) -> Result<String> {
         report,
         with_content,
         files: text::list_some(&report.reading.files, 3),
+        shares: [("good", counts.passed), ("bad", counts.failed), ("held", counts.errors)],
         tables: tables::all(report).into_iter().map(|table| table.cut_to(MOST_LINES)).collect(),
         scores: scores.into_iter().flatten().collect(),
         changes: changes.collect(),

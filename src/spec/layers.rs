@@ -148,6 +148,15 @@ impl Layers {
         self
     }
 
+    /// Drops the grants that would hold for every grader.
+    pub fn without_grants(mut self) -> Self {
+        for Layer { settings, .. } in &mut self.layers {
+            settings.allow_exec.clear();
+            settings.allow_model.clear();
+        }
+        self
+    }
+
     pub fn file_names(&self) -> impl Iterator<Item = &str> {
         self.layers[1..].iter().map(|layer| &*layer.origin.name)
     }

@@ -46,6 +46,8 @@ pub struct JobSpec {
     pub empty_directory: bool,
     pub kind: JobKind,
     pub task: Option<String>,
+    /// JSON, which only the graders see.
+    pub data: Option<String>,
     pub checks: Checks,
     pub agent: AgentSpec,
     pub limits: Limits,

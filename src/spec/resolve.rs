@@ -37,14 +37,24 @@ impl Checks {
         plugin: Option<&Path>,
         trust_plugin: bool,
     ) -> Result<Self> {
-        let resolver = Resolver { layers, root: &layers.directory, options, trust_plugin };
-        let file = plugin.map(|file| AgentFile::load(&layers.directory.join(file))).transpose()?;
-        let checks = Self::resolve(&resolver, file.as_ref())?;
+        let checks = Self::for_cases_to_add_to(layers, options, plugin, trust_plugin)?;
         ensure!(
             !checks.graders.is_empty(),
             "name a check with --grader; `outcome-loop grader list` shows them"
         );
-        Ok(checks)
+        checks.with_rubric()
+    }
+
+    /// The same, but there may be no grader, and no rubric for a judge.
+    pub fn for_cases_to_add_to(
+        layers: &Layers,
+        options: Option<&Value>,
+        plugin: Option<&Path>,
+        trust_plugin: bool,
+    ) -> Result<Self> {
+        let resolver = Resolver { layers, root: &layers.directory, options, trust_plugin };
+        let file = plugin.map(|file| AgentFile::load(&layers.directory.join(file))).transpose()?;
+        Self::resolve(&resolver, file.as_ref())
     }
 
     /// The checks for work whose `/work` is the whole project.
@@ -52,7 +62,19 @@ impl Checks {
         Self::resolve(
             &Resolver { layers, root: &layers.project, options: None, trust_plugin: true },
             None,
-        )
+        )?
+        .with_rubric()
+    }
+
+    fn with_rubric(self) -> Result<Self> {
+        let has_judge =
+            self.graders.iter().any(|grader| matches!(grader.kind, GraderKind::Judge { .. }));
+        let has_rubric = self.rubric.as_ref().is_some_and(|rubric| !rubric.trim().is_empty());
+        ensure!(
+            !has_judge || has_rubric,
+            "a judge needs a rubric that says something; pass --rubric or --rubric-file"
+        );
+        Ok(self)
     }
 
     fn resolve(resolver: &Resolver, file: Option<&AgentFile>) -> Result<Self> {
@@ -82,13 +104,6 @@ impl Checks {
                 checks.sources.push(file);
             }
         }
-        let has_judge =
-            checks.graders.iter().any(|grader| matches!(grader.kind, GraderKind::Judge { .. }));
-        let has_rubric = checks.rubric.as_ref().is_some_and(|rubric| !rubric.trim().is_empty());
-        ensure!(
-            !has_judge || has_rubric,
-            "a judge needs a rubric that says something; pass --rubric or --rubric-file"
-        );
         // Verdicts and details are kept by name.
         for index in 0..checks.graders.len() {
             if checks.graders[..index]
@@ -150,16 +165,17 @@ impl JobSpec {
         spec.finish(layers)
     }
 
+    /// A batch gives each of its jobs a task later.
     pub fn answer_job(
         layers: &Layers,
         file: &Path,
-        task: String,
+        task: Option<String>,
         directory: Option<&Path>,
         trust_plugin: bool,
     ) -> Result<Self> {
         let flags = layers.flags();
         let file = AgentFile::load(&layers.directory.join(file))?;
-        ensure!(!task.trim().is_empty(), "the task is empty");
+        ensure!(task.as_ref().is_none_or(|task| !task.trim().is_empty()), "the task is empty");
         ensure!(
             flags.agent.is_none() && flags.task.is_none(),
             "`run` takes its agent from the agent file and its task as an argument; drop --agent and --task"
@@ -180,7 +196,8 @@ impl JobSpec {
         let checks = Checks::resolve(
             &Resolver { layers, root: &root, options: None, trust_plugin },
             Some(&file),
-        )?;
+        )?
+        .with_rubric()?;
         ensure!(
             !checks.graders.is_empty(),
             "{} has no `outcome` with a check, so nothing could pass; add `judge`, `verify_file`, `graders` or `reviewer`",
@@ -191,7 +208,7 @@ impl JobSpec {
             "`exit_code` needs a command, and an agent file has none"
         );
         let mut spec = Self::common(layers, &directory, checks, agent)?;
-        spec.task = Some(task);
+        spec.task = task;
         spec.limits.max_rounds = Some(flags.max_rounds.map_or(file.max_rounds(), NonZeroU32::get));
         if empty_directory {
             ensure!(
@@ -213,6 +230,7 @@ impl JobSpec {
             empty_directory: false,
             kind: JobKind::Answer,
             task: None,
+            data: None,
             checks,
             agent,
             limits: Limits {

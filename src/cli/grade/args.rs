@@ -1,11 +1,10 @@
 //! The flags of `grade`. Of a job's flags it has only those that mean something without a loop.
 
-use std::num::{NonZeroU16, NonZeroU64};
 use std::path::PathBuf;
-use std::str::FromStr;
 
 use serde_json::Value;
 
+use crate::cli::batch::BatchArgs;
 use crate::cli::json;
 use crate::clock::TimeLimit;
 use crate::isolation::IsolationChoice;
@@ -16,6 +15,7 @@ const EXAMPLES: &str = r#"Examples:
   outcome-loop grade --grader verify:check.sh --grader 'changes:{allowed: docs}'
   my-model | outcome-loop grade --answer - --grader wasm:style.wasm --options '{"strict": true}'
   outcome-loop grade --batch cases.jsonl --grader 'text:{equals: {from_data: expected}}'
+  outcome-loop grade --batch answers.csv --map answer=response --grader python:exact.py
   outcome-loop grade --batch cases.jsonl --shard 2/4 --plugin agents/writer.yaml
 
 Graders see the current folder as /work. Exit codes: 0 pass, 1 fail, 2 bad usage, 4 error."#;
@@ -60,15 +60,11 @@ pub struct Args {
     #[arg(long, value_name = "JSON", value_parser = json, help_heading = "The work")]
     pub(super) data: Option<Value>,
 
-    /// Grade each line {"id", "task", "answer", "data", "dir"}; - reads standard input
-    #[arg(long, value_name = "FILE.jsonl", help_heading = "Batches")]
-    pub(super) batch: Option<PathBuf>,
-    /// Grade only the Ith of N parts, counted from 1
-    #[arg(long, value_name = "I/N", requires = "batch", help_heading = "Batches")]
-    pub(super) shard: Option<Shard>,
-    /// How many cases to grade at once [default: one for each core]
-    #[arg(long, value_name = "N", requires = "batch", help_heading = "Batches")]
-    pub(super) jobs: Option<NonZeroU16>,
+    #[command(flatten)]
+    pub(super) cases: BatchArgs,
+    /// Let a case bring `graders` and a `rubric` of its own: sandboxed kinds and judges only
+    #[arg(long, requires = "batch", help_heading = "Batches")]
+    pub(super) case_graders: bool,
     /// The memory of all sandboxed graders together; past it they take turns [default: 4GiB]
     #[arg(long, value_name = "SIZE", requires = "batch", help_heading = "Batches")]
     pub(super) max_memory: Option<bytesize::ByteSize>,
@@ -105,33 +101,5 @@ impl Args {
             writable: self.writable.clone(),
             ..Settings::default()
         }
-    }
-}
-
-/// Every Nth case. Unlike a slice of the file, that needs no count in advance.
-#[derive(Clone, Copy)]
-pub struct Shard {
-    part: NonZeroU64,
-    parts: NonZeroU64,
-}
-
-impl Shard {
-    /// Cases are counted from 0, without blank lines.
-    pub(super) fn holds(self, case: u64) -> bool {
-        case % self.parts + 1 == self.part.get()
-    }
-}
-
-impl FromStr for Shard {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let read = |(part, parts): (&str, &str)| {
-            Some(Self { part: part.parse().ok()?, parts: parts.parse().ok()? })
-        };
-        text.split_once('/')
-            .and_then(read)
-            .filter(|shard| shard.part <= shard.parts)
-            .ok_or("write it as I/N, with I from 1 to N, such as 2/4")
     }
 }

@@ -2,23 +2,23 @@
 
 mod args;
 mod batch;
-mod cases;
-mod progress;
+mod case_graders;
 mod single;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 
 pub use self::args::Args;
-use self::progress::Progress;
+use self::case_graders::CaseGraders;
 use super::Shared;
+use super::batch::{Progress, exit_code};
 use super::outputs::Destination;
 use crate::grader::{Submission, wasm};
-use crate::grading::Grading;
+use crate::grading::{Check, Grading};
 use crate::job_end::JobEnd;
-use crate::record::{Outcome, Status, Verdict};
+use crate::record::{Usage, Verdict};
 use crate::report::junit;
 use crate::spec::{Checks, GraderKind, GraderSpec, Layers, Trust};
 use crate::text;
@@ -35,50 +35,60 @@ struct GradeCommand {
 pub fn run(args: Args, shared: &Shared) -> Result<u8> {
     let layers = shared.layers(args.settings(), Trust::UserOnly)?;
     let report = args.junit.as_ref().map(|path| shared.path(path)).transpose()?;
-    let report = report.as_ref().map(|path| Destination { path, project: &layers.project });
+    let project = layers.project.clone();
+    let report = report.as_ref().map(|path| Destination { path, project: &project });
     if let Some(report) = &report {
         // A run that never ends must not leave an earlier pass behind.
         report.check().and_then(|()| report.clear()).map_err(JobEnd::blame_input)?;
     }
-    let grader = GradeCommand::load(&args, &layers, shared).map_err(JobEnd::blame_input)?;
-    let (result, cases) = match &args.batch {
-        Some(file) => batch::run(grader, Input::named(file, shared)?, &args)?,
-        None => single::run(&grader, args.answer.as_deref(), shared)?,
+    let checks = select(&args, &layers).map_err(JobEnd::blame_input)?;
+    let calls_a_model = checks.graders.iter().any(|grader| grader.models().next().is_some());
+    let threads = args.cases.threads(calls_a_model || args.case_graders);
+    if args.cases.batch.is_some() {
+        wasm::expect_batch(threads, args.max_memory.map(|size| size.0));
+    }
+    let mut grader =
+        GradeCommand::load(&args, &checks, &layers, shared).map_err(JobEnd::blame_input)?;
+    let (result, cases) = if args.cases.batch.is_some() {
+        if threads > args.cases.threads(false) {
+            grader.grading.share_cores(args.cases.threads(false));
+        }
+        let case_graders = args.case_graders.then(|| CaseGraders::new(layers));
+        batch::of(grader, case_graders, threads, &args)?.run(shared)?
+    } else {
+        single::run(&grader, args.answer.as_deref(), shared)?
     };
     if let Some(report) = report {
         report.write(junit::render_cases(&cases)?.as_bytes())?;
     }
-    let status = match result {
-        Outcome::Pass => Status::Passed,
-        Outcome::Fail => Status::NotMet,
-        Outcome::Error => Status::Error,
-    };
-    Ok(status.exit_code())
+    Ok(exit_code(result))
+}
+
+fn select(args: &Args, layers: &Layers) -> Result<Checks> {
+    let (options, plugin) = (args.options.as_ref(), args.plugin.as_deref());
+    let find = if args.case_graders { Checks::for_cases_to_add_to } else { Checks::for_grading };
+    let checks = find(layers, options, plugin, args.trust_plugin)?;
+    let graders = || checks.graders.iter();
+    ensure!(
+        !graders().any(|grader| matches!(grader.kind, GraderKind::ExitCode)),
+        "`exit_code` needs a command, and `grade` runs none; use `--grader command:CMD`"
+    );
+    ensure!(
+        options.is_none() || graders().any(|grader| grader.options().is_some()),
+        "only WASI graders and commands take --options, and none is selected"
+    );
+    Ok(checks)
 }
 
 impl GradeCommand {
-    fn load(args: &Args, layers: &Layers, shared: &Shared) -> Result<Self> {
-        let (options, plugin) = (args.options.as_ref(), args.plugin.as_deref());
-        let checks = Checks::for_grading(layers, options, plugin, args.trust_plugin)?;
-        let graders = || checks.graders.iter();
-        ensure!(
-            !graders().any(|grader| matches!(grader.kind, GraderKind::ExitCode)),
-            "`exit_code` needs a command, and `grade` runs none; use `--grader command:CMD`"
-        );
-        ensure!(
-            options.is_none() || graders().any(|grader| grader.options().is_some()),
-            "only WASI graders and commands take --options, and none is selected"
-        );
-        if !graders().any(GraderSpec::runs_natively) {
+    fn load(args: &Args, checks: &Checks, layers: &Layers, shared: &Shared) -> Result<Self> {
+        if !checks.graders.iter().any(GraderSpec::runs_natively) {
             wasm::map_instead_of_reading();
-        }
-        if args.batch.is_some() {
-            wasm::expect_batch(batch::threads(args), args.max_memory.map(|size| size.0));
         }
         let progress = Arc::new(Progress::new(shared.no_content));
         let listener = progress.clone();
         let grading =
-            Grading::load(layers, &checks, &shared.context, move |event| listener.hear(event))?;
+            Grading::load(layers, checks, &shared.context, move |event| listener.hear(event))?;
         let defaults = Submission {
             task: args.task.as_deref().unwrap_or_default().into(),
             data: args.data.as_ref().map(|data| data.to_string().into()),
@@ -93,50 +103,22 @@ impl GradeCommand {
         })
     }
 
-    /// An answer that was forgotten would pass `not_contains` or `max_words`.
-    fn allow_no_answer(&self, remedy: &str) -> Result<()> {
-        match self.grading.checks.iter().find(|check| check.spec.reads_only_the_answer()) {
-            Some(check) => bail!(
-                "the grader `{}` checks an answer, and there is none; {remedy}",
-                text::one_line(&check.spec.name, 80)
-            ),
-            None => Ok(()),
-        }
-    }
-
-    fn grade(&self, submission: &Submission) -> Result<Vec<Verdict>> {
-        let mut verdicts = self.grading.grade(submission)?;
+    fn grade(&self, checks: &[&Check], submission: &Submission) -> Result<(Vec<Verdict>, Usage)> {
+        let (mut verdicts, usage) = self.grading.grade(checks, submission)?;
         if self.no_content {
             verdicts.iter_mut().for_each(Verdict::hide_content);
         }
-        Ok(verdicts)
+        Ok((verdicts, usage))
     }
 }
 
-/// A file or, for `-`, standard input. It may be a pipe, so reading it may block.
-struct Input {
-    name: String,
-    path: Option<PathBuf>,
-}
-
-impl Input {
-    fn named(typed: &Path, shared: &Shared) -> Result<Self> {
-        Ok(match typed == "-" {
-            true => Self { name: "standard input".into(), path: None },
-            false => Self { name: typed.display().to_string(), path: Some(shared.path(typed)?) },
-        })
-    }
-
-    fn open(&self) -> Result<Box<dyn std::io::Read + Send>> {
-        let Some(path) = &self.path else { return Ok(Box::new(std::io::stdin())) };
-        ensure!(!path.is_dir(), "{} is a folder; name a file", self.name);
-        let file = std::fs::File::open(path);
-        Ok(Box::new(file.with_context(|| format!("cannot read {}", self.name))?))
-    }
-
-    /// None unless it is a regular file.
-    fn size(&self) -> Option<u64> {
-        let metadata = self.path.as_ref()?.metadata().ok()?;
-        metadata.is_file().then_some(metadata.len())
+/// An answer that was forgotten would pass `not_contains` or `max_words`.
+fn allow_no_answer(checks: &[&Check], remedy: &str) -> Result<()> {
+    match checks.iter().find(|check| check.spec.reads_only_the_answer()) {
+        Some(check) => bail!(
+            "the grader `{}` checks an answer, and there is none; {remedy}",
+            text::one_line(&check.spec.name, 80)
+        ),
+        None => Ok(()),
     }
 }

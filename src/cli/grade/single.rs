@@ -6,9 +6,10 @@ use anyhow::{Context, Result};
 use console::Style;
 use serde_json::json;
 
-use super::{GradeCommand, Input};
+use super::{GradeCommand, allow_no_answer};
 use crate::cli::Shared;
 use crate::grader::MAX_ANSWER;
+use crate::input::Input;
 use crate::job_end::JobEnd;
 use crate::process::Captured;
 use crate::record::{Outcome, Verdict};
@@ -23,16 +24,16 @@ pub fn run(
 ) -> Result<(Outcome, Vec<Case>)> {
     let mut submission = grader.defaults.clone();
     submission.lacks_answer = answer.is_none();
+    let checks: Vec<_> = grader.grading.checks.iter().collect();
     match answer {
-        Some(file) => submission.answer = read_answer(Input::named(file, shared)?, shared)?.into(),
-        None => grader
-            .allow_no_answer("pass --answer FILE, or `--answer -` for standard input")
+        Some(file) => submission.answer = read_answer(shared.input(file)?, shared)?.into(),
+        None => allow_no_answer(&checks, "pass --answer FILE, or `--answer -` for standard input")
             .map_err(JobEnd::blame_input)?,
     }
-    let verdicts = grader.grade(&submission);
+    let graded = grader.grade(&checks, &submission);
     grader.progress.clear();
-    let verdicts = verdicts?;
-    let (result, usage) = (Outcome::overall(&verdicts), grader.grading.usage());
+    let (verdicts, usage) = graded?;
+    let result = Outcome::overall(&verdicts);
     if shared.json {
         let mut output = json!({"result": result, "verdicts": verdicts});
         if usage.calls > 0 {
@@ -55,8 +56,8 @@ pub fn run(
 fn read_answer(input: Input, shared: &Shared) -> Result<Captured> {
     let is_file = input.size().is_some();
     let read = move || {
-        let bytes = text::read_limited(input.open()?, MAX_ANSWER)
-            .with_context(|| format!("cannot read {}", input.name))?;
+        let bytes =
+            text::read_limited(input.open()?, MAX_ANSWER).with_context(|| input.failure())?;
         Ok(Captured::of(text::decode(&bytes, &input.name)?.as_bytes()))
     };
     match is_file {

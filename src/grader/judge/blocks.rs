@@ -1,17 +1,17 @@
 //! What a judge or a reviewer is shown, in blocks that their content can't close or forge.
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use bytesize::ByteSize;
 
 use crate::digest::Digest;
-use crate::grader::Submission;
+use crate::grader::{Submission, data};
 use crate::process::secrets;
 use crate::text;
 
 /// More than most models can read. A longer answer is refused, never cut.
 const MAX_ANSWER: u64 = 1 << 20;
 
-pub struct Blocks(Vec<(&'static str, String)>);
+pub struct Blocks(Vec<(String, String)>);
 
 impl Blocks {
     /// The rubric, the task and the answer.
@@ -30,14 +30,23 @@ impl Blocks {
             );
         }
         let mut blocks = Self(Vec::new());
-        blocks.add("rubric", &submission.rubric);
+        // A value is evidence, and must not be able to add criteria to the rubric.
+        let mut values = Vec::new();
+        let rubric = data::fill(&submission.rubric, submission, |value| {
+            values.push(value);
+            format!("[the content of the block value{}]", values.len())
+        });
+        blocks.add("rubric", &rubric.context("cannot fill in the rubric")?);
+        for (value, number) in values.iter().zip(1..) {
+            blocks.add(&format!("value{number}"), value);
+        }
         blocks.add("task", task.trim_start());
         blocks.add("answer", &submission.answer_text()?);
         Ok(blocks)
     }
 
-    pub fn add(&mut self, label: &'static str, content: &str) {
-        self.0.push((label, secrets::masked(content)));
+    pub fn add(&mut self, label: &str, content: &str) {
+        self.0.push((label.to_owned(), secrets::masked(content)));
     }
 
     /// How to read the blocks, and the blocks. Their tags carry a hash of all the content, so no

@@ -1,11 +1,12 @@
 //! A guest's code: where its bytes come from, and the wait for them to be compiled.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
 use anyhow::{Result, anyhow, ensure};
 
+use super::batch::BATCH;
 use super::cache::{Artifact, Entry};
 use super::inspect::{Kind, inspect};
 use super::program::{Program, check_import_types};
@@ -39,7 +40,11 @@ enum Source {
     PythonRunner,
 }
 
+#[derive(Clone)]
 pub struct Code(Arc<OnceLock<Result<Program, JobEnd>>>);
+
+/// Our own guests in a batch, whose cases may each bring a grader. The flag is `may_pool`.
+static SHARED: Mutex<Vec<((Digest, bool), Code)>> = Mutex::new(Vec::new());
 
 impl Code {
     /// `limit` is the compiler's.
@@ -63,6 +68,25 @@ impl Code {
             Guest::Builtin(Builtin::Shortcuts) => bundled!("shortcuts").source(),
             Guest::Builtin(Builtin::InlineTests) => bundled!("inline_tests").source(),
         };
+        if matches!(guest, Guest::File(_)) || BATCH.get().is_none() {
+            return Self::of(source, digest, limit, may_pool, context);
+        }
+        let mut shared = SHARED.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, code)) = shared.iter().find(|(key, _)| *key == (digest, may_pool)) {
+            return Ok(code.clone());
+        }
+        let code = Self::of(source, digest, limit, may_pool, context)?;
+        shared.push(((digest, may_pool), code.clone()));
+        Ok(code)
+    }
+
+    fn of(
+        source: Source,
+        digest: Digest,
+        limit: TimeLimit,
+        may_pool: bool,
+        context: &RunContext,
+    ) -> Result<Self> {
         let (kind, imports) = match &source {
             Source::Bundled(_) | Source::PythonRunner => (Kind::Component, None),
             Source::Bytes(bytes) => {

@@ -26,9 +26,9 @@ impl Tests {
 
     /// All that the guest gets: the code and the tests, but not the case's data, task or files.
     pub fn submission(&self, case: &Submission) -> Result<Submission> {
-        let tests = data::fill(&self.source, case, |_, value| value)?;
+        let tests = data::fill(&self.source, case, |value| value)?;
         ensure!(!tests.trim().is_empty(), "the tests are empty, so anything would pass");
-        let mut code = data::fill(&self.prefix, case, |_, value| value)?;
+        let mut code = data::fill(&self.prefix, case, |value| value)?;
         let answer = case.answer_text()?;
         match self.fenced_code(&answer) {
             Some(fenced) if code.is_empty() => code += fenced,

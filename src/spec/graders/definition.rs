@@ -150,6 +150,13 @@ impl GraderDefinition {
         Ok(())
     }
 
+    pub(super) fn starts_program(&self) -> bool {
+        self.command.is_some()
+            || self.review.is_some()
+            || self.codex.is_some()
+            || self.reviewer.is_some()
+    }
+
     /// What in it would run outside the sandbox, or reach past it.
     pub(in crate::spec) fn native_parts(&self) -> Vec<String> {
         let command = self.command.iter().map(|command| format!("the grader `command:{command}`"));

@@ -2,6 +2,7 @@
 
 mod definition;
 mod guest;
+mod of_case;
 mod resolver;
 
 use std::path::PathBuf;
@@ -15,6 +16,7 @@ pub(super) use resolver::Resolver;
 use super::builtin::Builtin;
 use super::{AgentSpec, ModelSpec, PinnedFile};
 use crate::clock::TimeLimit;
+use crate::digest::Digest;
 
 const KINDS: [&str; 16] = [
     "exit_code",
@@ -249,6 +251,14 @@ impl GraderSpec {
 
     pub fn options(&self) -> Option<&Value> {
         self.wasi().map(|wasi| &wasi.options).or(self.command_options.as_ref())
+    }
+
+    /// Stands for what it checks, wherever its files lie and whatever its limits are.
+    pub fn digest(&self) -> Digest {
+        let files: Vec<_> = self.clone().pinned_files().iter().map(|file| file.digest).collect();
+        let models: Vec<_> = self.models().map(ModelSpec::id).collect();
+        let command = if let GraderKind::Command(command) = &self.kind { command } else { "" };
+        Digest::of_json(&(&self.name, command, self.options(), files, models, self.weight))
     }
 
     pub fn pinned_files(&mut self) -> Vec<&mut PinnedFile> {

@@ -84,12 +84,8 @@ impl Resolver<'_> {
     ) -> Result<GraderSpec> {
         definition.check()?;
         // Dropping a check could turn a fail into a pass, so this is an error and not a notice.
-        let starts_program = definition.command.is_some()
-            || definition.review.is_some()
-            || definition.codex.is_some()
-            || definition.reviewer.is_some();
         ensure!(
-            origin.trusted || !starts_program,
+            origin.trusted || !definition.starts_program(),
             "it runs outside the sandbox, so it is ignored in {0}; pass `--config {0}` to trust that file",
             origin.name
         );

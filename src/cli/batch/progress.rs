@@ -1,4 +1,4 @@
-//! What `grade` says on stderr while it works.
+//! What `grade` and a batch say on stderr while they work.
 
 use std::collections::HashSet;
 use std::io::IsTerminal;
