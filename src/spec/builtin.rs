@@ -27,7 +27,7 @@ impl Builtin {
     pub fn purpose(self) -> &'static str {
         match self {
             Self::Text => "the answer or a file says what it should",
-            Self::Json => "the answer or a file is JSON that fits a schema",
+            Self::Json => "the answer or a file is JSON that fits a schema or holds given values",
             Self::Junit => "the tests in a JUnit report pass, and none has gone missing",
             Self::Changes => "the changed files and lines stay within limits",
             Self::Shortcuts => "the changes show no sign of getting round the tests",
@@ -39,16 +39,20 @@ impl Builtin {
         match self {
             Self::Text => &[
                 "contains",
+                "contains_any",
                 "not_contains",
                 "matches",
                 "not_matches",
                 "equals",
+                "number",
+                "tolerance",
                 "min_words",
                 "max_words",
+                "extract",
                 "ignore_case",
                 "file",
             ],
-            Self::Json => &["schema", "file"],
+            Self::Json => &["schema", "values", "extract", "file"],
             Self::Junit => &["report"],
             Self::Changes => &["allowed", "forbidden", "max_files", "max_lines", "not_added"],
             Self::Shortcuts => &["linters", "tests"],

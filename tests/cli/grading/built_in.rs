@@ -1,5 +1,7 @@
 //! The committed components of `text`, `json` and `changes`. Their rules have unit tests too.
 
+use serde_json::{Value, json};
+
 use super::{assert_error, reasons};
 use crate::support::{Project, Run};
 
@@ -17,6 +19,64 @@ fn assert_missed(run: Run, criterion: &str, reason: &str) {
     let run = run.exits(1);
     assert_eq!(run.json()["verdicts"][0]["criterion"], criterion, "{}", run.all());
     assert!(reasons(&run).contains(reason), "no {reason:?} in:\n{}", reasons(&run));
+}
+
+/// Each case is an answer, its data, and `pass`, `error` or the criterion that it misses.
+#[track_caller]
+fn assert_batch(grader: &str, cases: &[(&str, Value, &str)]) {
+    let line = |(answer, data, _): &(&str, Value, &str)| {
+        json!({"answer": answer, "data": data}).to_string() + "\n"
+    };
+    let lines: String = cases.iter().map(line).collect();
+    let project = Project::new(&[("cases", &lines)]);
+    let run = project.run(&["grade", "--batch", "cases", "--grader", grader]);
+    let rows = run.json_lines();
+    assert_eq!(rows.len(), cases.len(), "{}", run.all());
+    for (row, (answer, _, expected)) in rows.iter().zip(cases) {
+        let failed = row["result"] == "fail";
+        let found = if failed { &row["verdicts"][0]["criterion"] } else { &row["result"] };
+        assert_eq!(found.as_str(), Some(*expected), "{answer}: {row}");
+    }
+}
+
+#[test]
+fn the_last_stated_number_is_compared_with_the_data() {
+    let long = json!({"gold": "123456789012345678901234567890"});
+    assert_batch(
+        "text:{extract: 'A: *(.*)', number: {from_data: gold}}",
+        &[
+            ("A: 7\nNo, 2 * 617.\nA: **$1,234.**", json!({"gold": 1234}), "pass"),
+            ("A: 18\nA: 19", json!({"gold": "18"}), "number"),
+            ("A: 3/4", json!({"gold": 3}), "number"),
+            ("18", json!({"gold": 18}), "extract"),
+            ("A: 123456789012345678901234567890", long.clone(), "pass"),
+            ("A: 123456789012345678901234567891", long, "number"),
+            ("A: 18", json!({"gold": "many"}), "error"),
+        ],
+    );
+    assert_batch(
+        "text:{number: 1, tolerance: 0.1, contains_any: [kg, kilo]}",
+        &[
+            ("1.1 kilos", json!({}), "pass"),
+            ("1.11 kg", json!({}), "number"),
+            ("1 lb", json!({}), "contains_any"),
+        ],
+    );
+}
+
+#[test]
+fn json_is_found_in_prose_and_checked_by_path() {
+    let data = || json!({"tag": "a"});
+    assert_batch(
+        "json:{extract: true, schema: {type: object}, values: {'user.tags[0]': {from_data: tag}}}",
+        &[
+            ("Sure:\n```json\n{\"user\": {\"tags\": [\"a\"]}}\n```\nSee [1].", data(), "pass"),
+            (r#"{"user": {"tags": ["a"]}}, or rather {"user": {}}"#, data(), "values"),
+            (r#"Cut off: [{"user": {"tags": ["a"]}},"#, data(), "json"),
+            ("It is [1, 2].", data(), "schema"),
+            ("{}", json!({}), "error"),
+        ],
+    );
 }
 
 #[test]

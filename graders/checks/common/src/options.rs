@@ -40,8 +40,7 @@ impl Options {
             ));
         }
         if options.values().any(refers_to_data) {
-            let data = serde_json::from_str(&data())
-                .map_err(|error| format!("the data is not JSON: {error}"))?;
+            let data = parse_data(&data())?;
             for (name, value) in &mut options {
                 resolve(value, &data).map_err(|error| format!("option `{name}`: {error}"))?;
             }
@@ -57,6 +56,11 @@ impl Options {
     /// A string, or a number as it is written.
     pub fn text(&self, name: &str) -> Result<Option<String>, String> {
         self.typed(name, "text", as_text)
+    }
+
+    /// The same, for an option that the caller goes on to read as a number.
+    pub fn number_text(&self, name: &str) -> Result<Option<String>, String> {
+        self.typed(name, "a number", as_text)
     }
 
     /// Text that is not empty.
@@ -80,6 +84,24 @@ impl Options {
                 })
             })
             .collect()
+    }
+
+    /// A mapping whose values may refer to the data at any depth; an empty result means that the
+    /// option is absent. Other options are not searched so, since a schema may name any key.
+    pub fn mapping(
+        &self,
+        name: &str,
+        data: impl FnOnce() -> String,
+    ) -> Result<Map<String, Value>, String> {
+        let filled = |value: &Value| value.as_object().filter(|it| !it.is_empty()).cloned();
+        let mut mapping = self.typed(name, "a non-empty mapping", filled)?.unwrap_or_default();
+        if mapping.values().any(holds_reference) {
+            let data = parse_data(&data())?;
+            for value in mapping.values_mut() {
+                resolve_all(value, &data).map_err(|error| format!("option `{name}`: {error}"))?;
+            }
+        }
+        Ok(mapping)
     }
 
     /// A whole number from 0.
@@ -118,6 +140,36 @@ fn as_text(value: &Value) -> Option<String> {
 
 fn as_filled_text(value: &Value) -> Option<String> {
     as_text(value).filter(|text| !text.is_empty())
+}
+
+fn parse_data(json: &str) -> Result<Value, String> {
+    serde_json::from_str(json).map_err(|error| format!("the data is not JSON: {error}"))
+}
+
+fn holds_reference(value: &Value) -> bool {
+    match value {
+        Value::Array(items) => items.iter().any(holds_reference),
+        Value::Object(members) => {
+            members.contains_key(FROM_DATA) || members.values().any(holds_reference)
+        }
+        _ => false,
+    }
+}
+
+/// Replaces the references at any depth, but none in what the data supplies.
+fn resolve_all(value: &mut Value, data: &Value) -> Result<(), String> {
+    match value {
+        Value::Array(items) => {
+            for item in items.iter_mut().filter(|item| item.get(FROM_DATA).is_none()) {
+                resolve_all(item, data)?;
+            }
+        }
+        Value::Object(members) if !members.contains_key(FROM_DATA) => {
+            return members.values_mut().try_for_each(|member| resolve_all(member, data));
+        }
+        _ => {}
+    }
+    resolve(value, data)
 }
 
 fn refers_to_data(value: &Value) -> bool {
@@ -190,6 +242,17 @@ mod tests {
         assert_eq!(words(r#"{"from_data": "a.b.1"}"#).unwrap(), ["y"]);
         assert_eq!(words(r#"{"from_data": "a.c"}"#).unwrap(), ["dotted"]);
         assert_eq!(words(r#"[1.5, {"from_data": "a.b"}]"#).unwrap(), ["1.5", "x", "y"]);
+    }
+
+    #[test]
+    fn only_a_mapping_that_is_asked_for_is_resolved_inside() {
+        let options = parse(r#"{"words": {"a": [{"b": {"from_data": "n"}}, {"from_data": "n"}]}}"#);
+        let options = options.unwrap();
+        let mapping = |data: &str| options.mapping("words", || data.into());
+        assert_eq!(mapping(r#"{"n": 1}"#).unwrap()["a"], serde_json::json!([{"b": 1}, 1]));
+        assert_eq!(mapping("{}").unwrap_err(), "option `words`: the data has no key `n`");
+        assert_eq!(options.value("words").unwrap()["a"][1]["from_data"], "n");
+        assert!(parse(r#"{"words": {}}"#).unwrap().mapping("words", String::new).is_err());
     }
 
     #[test]

@@ -1,7 +1,10 @@
 //! The `text` check: what the answer or a file must and must not say.
 
 mod case;
+mod decimal;
 mod escapes;
+mod number;
+mod numerals;
 mod pattern;
 mod rules;
 
@@ -12,12 +15,16 @@ use rules::Rules;
 
 const OPTIONS: &[&str] = &[
     "contains",
+    "contains_any",
     "not_contains",
     "matches",
     "not_matches",
     "equals",
+    "number",
+    "tolerance",
     "min_words",
     "max_words",
+    "extract",
     "ignore_case",
     "file",
 ];

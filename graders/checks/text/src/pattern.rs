@@ -8,8 +8,9 @@ use std::ops::Range;
 use regex_automata::meta;
 use regex_automata::nfa::thompson::backtrack::BoundedBacktracker;
 use regex_automata::nfa::thompson::{self, WhichCaptures};
+use regex_automata::util::captures::Captures;
 use regex_syntax::ParserBuilder;
-use regex_syntax::hir::{Class, ClassUnicode, ClassUnicodeRange, Hir, HirKind, Look};
+use regex_syntax::hir::{Capture, Class, ClassUnicode, ClassUnicodeRange, Hir, HirKind, Look};
 
 /// From this many bytes of text on, the full engine repays the cost of building it.
 const LONG_TEXT: usize = 4096;
@@ -53,32 +54,73 @@ impl Pattern {
         {
             return Ok(found);
         }
-        self.search_with_full_engine(text)
+        Ok(self.full_engine(WhichCaptures::Implicit)?.find(text).map(|found| found.range()))
     }
 
     fn backtrack(&self, text: &str) -> Result<Option<Range<usize>>, TooLarge> {
-        let config = thompson::Config::new()
-            .which_captures(WhichCaptures::Implicit)
-            .nfa_size_limit(Some(MAX_PROGRAM_BYTES));
-        let nfa = thompson::Compiler::new()
-            .configure(config)
-            .build_from_hir(&narrow(&self.hir, &alphabet(text)))
-            .map_err(|_| TooLarge)?;
-        let engine = BoundedBacktracker::new_from_nfa(nfa).map_err(|_| TooLarge)?;
+        let engine = self.backtracker(text, WhichCaptures::Implicit)?;
         let found = engine.try_find(&mut engine.create_cache(), text).map_err(|_| TooLarge)?;
         Ok(found.map(|found| found.range()))
     }
 
-    fn search_with_full_engine(&self, text: &str) -> Result<Option<Range<usize>>, String> {
-        let config = meta::Config::new()
-            .which_captures(WhichCaptures::Implicit)
-            .nfa_size_limit(Some(MAX_PROGRAM_BYTES));
-        let engine = meta::Builder::new()
+    /// The last match that is not empty, narrowed to the first group that took part in it.
+    pub fn extract<'a>(&self, text: &'a str) -> Result<Option<&'a str>, String> {
+        let mut last = self.last_match(text)?;
+        if let Some(line) = text.strip_suffix('\n')
+            && self.hir.properties().look_set().contains(Look::End)
+        {
+            let both = last.into_iter().chain(self.last_match(line)?);
+            last = both.max_by_key(|found| found.get_match().map(|it| (it.start(), it.end())));
+        }
+        let first_group = usize::from(self.hir.properties().explicit_captures_len() > 0);
+        Ok(last.map(|found| {
+            found.iter().skip(first_group).flatten().next().map_or("", |span| &text[span.range()])
+        }))
+    }
+
+    fn last_match(&self, text: &str) -> Result<Option<Captures>, String> {
+        if text.len() < LONG_TEXT
+            && let Ok(found) = self.backtrack_to_last(text)
+        {
+            return Ok(found);
+        }
+        Ok(self.full_engine(WhichCaptures::All)?.captures_iter(text).filter(is_filled).last())
+    }
+
+    fn backtrack_to_last(&self, text: &str) -> Result<Option<Captures>, TooLarge> {
+        let engine = self.backtracker(text, WhichCaptures::All)?;
+        engine.try_captures_iter(&mut engine.create_cache(), text).try_fold(None, |last, found| {
+            Ok(Some(found.map_err(|_| TooLarge)?).filter(is_filled).or(last))
+        })
+    }
+
+    fn backtracker(
+        &self,
+        text: &str,
+        groups: WhichCaptures,
+    ) -> Result<BoundedBacktracker, TooLarge> {
+        let config =
+            thompson::Config::new().which_captures(groups).nfa_size_limit(Some(MAX_PROGRAM_BYTES));
+        let nfa = thompson::Compiler::new()
+            .configure(config)
+            .build_from_hir(&narrow(&self.hir, &alphabet(text)))
+            .map_err(|_| TooLarge)?;
+        BoundedBacktracker::new_from_nfa(nfa).map_err(|_| TooLarge)
+    }
+
+    fn full_engine(&self, groups: WhichCaptures) -> Result<meta::Regex, String> {
+        let config =
+            meta::Config::new().which_captures(groups).nfa_size_limit(Some(MAX_PROGRAM_BYTES));
+        meta::Builder::new()
             .configure(config)
             .build_from_hir(&self.hir)
-            .map_err(|_| format!("the pattern /{}/ is too large", self.source))?;
-        Ok(engine.find(text).map(|found| found.range()))
+            .map_err(|_| format!("the pattern /{}/ is too large", self.source))
     }
+}
+
+/// Otherwise the last match of `\d*` would be the empty one at the end of the text.
+fn is_filled(found: &Captures) -> bool {
+    found.get_match().is_some_and(|found| !found.is_empty())
 }
 
 fn names(hir: &Hir, control: char) -> bool {
@@ -116,7 +158,11 @@ fn narrow(hir: &Hir, alphabet: &ClassUnicode) -> Hir {
         HirKind::Repetition(repetition) => {
             Hir::repetition(repetition.with(narrow(&repetition.sub, alphabet)))
         }
-        HirKind::Capture(group) => narrow(&group.sub, alphabet),
+        HirKind::Capture(group) => Hir::capture(Capture {
+            index: group.index,
+            name: None,
+            sub: Box::new(narrow(&group.sub, alphabet)),
+        }),
         HirKind::Concat(parts) => Hir::concat(narrow_all(parts)),
         HirKind::Alternation(parts) => Hir::alternation(narrow_all(parts)),
         _ => hir.clone(),
@@ -166,7 +212,33 @@ mod tests {
                         "/{}/ on {text:?}",
                         pattern.source
                     );
+                    let spans = |found: Captures| found.iter().flatten().collect::<Vec<_>>();
+                    assert_eq!(
+                        pattern.backtrack_to_last(text).unwrap().map(spans),
+                        full.captures_iter(text).filter(is_filled).last().map(spans),
+                        "/{}/ on {text:?}",
+                        pattern.source
+                    );
                 }
+            }
+        }
+    }
+
+    #[test]
+    fn the_last_match_is_extracted_from_short_and_long_texts() {
+        for (source, text, part) in [
+            ("A: *(.*)", "A: 1\nA: 2\nbye", Some("2")),
+            ("A: *(.*)", "A: 1\nA:", Some("")),
+            (r"\d*", "12 34 x", Some("34")),
+            (r"(\d)(\d)", "12 34", Some("3")),
+            (r"a(\d)|b(\d)", "a1 b2", Some("2")),
+            (r"a(\d)?", "a1 a", Some("")),
+            (r"(\d)(?:;|$)", "1; 2\n", Some("2")),
+            (r"\d*", "none", None),
+        ] {
+            let pattern = Pattern::new(source.into(), false).unwrap();
+            for padding in [0, LONG_TEXT] {
+                assert_eq!(pattern.extract(&(" ".repeat(padding) + text)), Ok(part), "{source}");
             }
         }
     }

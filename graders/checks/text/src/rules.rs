@@ -6,15 +6,19 @@ use outcome_grader::Verdict;
 
 use crate::case::Comparable;
 use crate::escapes::{ESCAPE, strip};
+use crate::number::ExpectedNumber;
 use crate::pattern::Pattern;
 
 #[derive(Debug)]
 pub struct Rules {
+    extract: Option<Pattern>,
     contains: Vec<String>,
+    contains_any: Vec<String>,
     not_contains: Vec<String>,
     matches: Vec<Pattern>,
     not_matches: Vec<Pattern>,
     equals: Option<String>,
+    number: Option<ExpectedNumber>,
     min_words: Option<u64>,
     max_words: Option<u64>,
     ignore_case: bool,
@@ -35,6 +39,10 @@ impl Rules {
             };
             options.texts(name)?.into_iter().map(parse).collect()
         };
+        let mut extract = patterns("extract")?;
+        if extract.len() > 1 {
+            return Err("option `extract`: expected one pattern; join several with `|`".into());
+        }
         let (min_words, max_words) = (options.count("min_words")?, options.count("max_words")?);
         if let (Some(min), Some(max)) = (min_words, max_words)
             && min > max
@@ -42,11 +50,14 @@ impl Rules {
             return Err(format!("option `min_words` ({min}) is above `max_words` ({max})"));
         }
         Ok(Self {
+            extract: extract.pop(),
             contains: options.texts("contains")?,
+            contains_any: options.texts("contains_any")?,
             not_contains: options.texts("not_contains")?,
             matches: patterns("matches")?,
             not_matches: patterns("not_matches")?,
             equals: options.text("equals")?,
+            number: ExpectedNumber::new(options)?,
             min_words,
             max_words,
             ignore_case,
@@ -55,13 +66,32 @@ impl Rules {
 
     pub fn check(&self, written: &Subject) -> Result<Verdict, String> {
         let coloured = clean(written.text);
-        let cleaned = Subject { name: written.name, text: &strip(&coloured) };
+        let Some(pattern) = &self.extract else {
+            return self.check_part(written.name, &coloured, written.text);
+        };
+        let text = if pattern.names(ESCAPE) { coloured.as_ref().into() } else { strip(&coloured) };
+        match pattern.extract(&text)? {
+            Some(part) => {
+                self.check_part(&format!("the extract of {}", written.name), part, written.text)
+            }
+            None => {
+                Ok(Problems::one("extract", no_match(written.name, pattern, &text)).into_verdict())
+            }
+        }
+    }
+
+    /// `coloured` is the part to check, and `written` the whole text before any cleaning.
+    fn check_part(&self, name: &str, coloured: &str, written: &str) -> Result<Verdict, String> {
+        let cleaned = Subject { name, text: &strip(coloured) };
         let mut problems = Problems::default();
         let expects_codes = self.equals.as_ref().is_some_and(|text| text.contains(ESCAPE));
-        let text = if expects_codes { &coloured } else { cleaned.text };
+        let text = if expects_codes { coloured } else { cleaned.text };
         self.check_equality(&Subject { text, ..cleaned }, &mut problems);
-        self.check_required(&cleaned, &coloured, &mut problems)?;
-        self.check_forbidden(&cleaned, written.text, &mut problems)?;
+        if let Some(reason) = self.number.as_ref().and_then(|number| number.problem(&cleaned)) {
+            problems.add("number", reason);
+        }
+        self.check_required(&cleaned, coloured, &mut problems)?;
+        self.check_forbidden(&cleaned, written, &mut problems)?;
         self.check_length(&cleaned, &mut problems);
         Ok(problems.into_verdict())
     }
@@ -96,30 +126,37 @@ impl Rules {
         problems: &mut Problems,
     ) -> Result<(), String> {
         let comparable = Comparable::new(text, self.ignore_case);
-        for needle in &self.contains {
+        let occurs = |needle: &String| {
             let found = if needle.contains(ESCAPE) {
                 Comparable::new(coloured, self.ignore_case).find(&clean(needle))
             } else {
                 comparable.find(&clean(needle))
             };
-            if found.is_none() {
+            found.is_some()
+        };
+        for needle in &self.contains {
+            if !occurs(needle) {
                 problems.add(
                     "contains",
                     format!("expected {name} to contain {}, found {}", quote(needle), quote(text)),
                 );
             }
         }
+        if !self.contains_any.is_empty() && !self.contains_any.iter().any(occurs) {
+            let needles: Vec<_> = self.contains_any.iter().map(|needle| quote(needle)).collect();
+            problems.add(
+                "contains_any",
+                format!(
+                    "expected {name} to contain one of {}, found {}",
+                    shorten(&needles.join(", "), 500),
+                    quote(text)
+                ),
+            );
+        }
         for pattern in &self.matches {
             let text = if pattern.names(ESCAPE) { coloured } else { text };
             if pattern.find(text)?.is_none() {
-                problems.add(
-                    "matches",
-                    format!(
-                        "expected {name} to match /{}/, found {}",
-                        shorten(&pattern.source, 200),
-                        quote(text)
-                    ),
-                );
+                problems.add("matches", no_match(name, pattern, text));
             }
         }
         Ok(())
@@ -199,6 +236,10 @@ impl Rules {
     }
 }
 
+fn no_match(name: &str, pattern: &Pattern, text: &str) -> String {
+    format!("expected {name} to match /{}/, found {}", shorten(&pattern.source, 200), quote(text))
+}
+
 #[cfg(test)]
 mod tests {
     use serde_json::{Value, json};
@@ -217,6 +258,12 @@ mod tests {
     fn each_option_passes_and_fails_under_its_own_name() {
         for (name, value, good, bad) in [
             ("contains", json!(["a", "b"]), "b a", "a"),
+            ("contains_any", json!(["a", "b"]), "b", "c"),
+            ("extract", json!("A: (.*)"), "A: 1", "B: 1"),
+            ("number", json!(18), "$18.00", "180"),
+            ("number", json!(1e-7), "0.0000001", "0"),
+            ("number", json!("1,234"), "1234", "1.234"),
+            ("number", json!(u64::MAX), "18446744073709551615", "18446744073709551614"),
             ("not_contains", json!(["a", "b"]), "c", "b"),
             ("matches", json!(r"^is \d+$"), "is 42\n", "is 42!"),
             ("not_matches", json!(r"\d$"), "4x\n", "x4\n"),
@@ -252,6 +299,39 @@ mod tests {
                 r#"expected the answer to equal "abc", found "abd"; they differ at 2:4, where it has "d""#
             ]
         );
+    }
+
+    #[test]
+    fn the_other_rules_see_only_the_extract() {
+        let options = json!({"extract": "a: (.*)", "equals": "yes", "not_contains": "no", "max_words": 1, "ignore_case": true});
+        assert!(check(&options, "A: no\r\n\x1b[1mA:\x1b[m Yes\r\nno more").passed);
+        assert_eq!(check(&options, "A: yes\nA: no way").reasons.len(), 3);
+        assert!(!check(&json!({"extract": "A: (.*)", "not_contains": "no"}), "yes").passed);
+        assert!(!check(&json!({"extract": ".+", "not_contains": "\x1b"}), RED).passed);
+    }
+
+    #[test]
+    fn a_missed_number_says_what_was_read() {
+        let options = json!({"extract": "A: (.*)", "number": 2.5, "tolerance": 0.1});
+        assert!(check(&options, "1 + 1\nA: 2.6").passed);
+        for (answer, found) in [
+            ("A: -$2.50", "-$2.50"),
+            ("A: 2.5 or 2.6", r#"more than one number: "2.5" and "2.6""#),
+            ("A: 2,5", r#"a number that is not plain in "2,5""#),
+            ("A: none", r#"no number in "none""#),
+        ] {
+            let expected = "expected the extract of the answer to be the number 2.5 ± 0.1";
+            assert_eq!(check(&options, answer).reasons, [format!("{expected}, found {found}")]);
+        }
+    }
+
+    #[test]
+    fn a_large_float_needs_a_tolerance_that_covers_its_rounding() {
+        assert!(check(&json!({"number": 6.02e23, "tolerance": 1e21}), "6.022e23").passed);
+        for tolerance in [0, 1] {
+            let error = rules(&json!({"number": 6.02e23, "tolerance": tolerance})).unwrap_err();
+            assert!(error.contains("put it in quotes"));
+        }
     }
 
     #[test]
@@ -323,6 +403,13 @@ mod tests {
         for (options, name) in [
             (json!({"not_matches": "("}), "`not_matches`"),
             (json!({"file": "a.txt"}), "`file`"),
+            (json!({"extract": ["a", "b"]}), "`extract`"),
+            (json!({"contains_any": []}), "`contains_any`"),
+            (json!({"number": "3/4"}), "`number`"),
+            (json!({"number": null}), "`number`"),
+            (json!({"tolerance": 1}), "`tolerance`"),
+            (json!({"number": 1, "tolerance": -1}), "`tolerance`"),
+            (json!({"number": 1, "tolerance": "5%"}), "`tolerance`"),
             (json!({"equals": ["a"]}), "`equals`"),
             (json!({"equals": "a", "ignore_case": "yes"}), "`ignore_case`"),
             (json!({"min_words": 3, "max_words": 2}), "`min_words`"),
