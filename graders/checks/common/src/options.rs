@@ -156,20 +156,15 @@ fn holds_reference(value: &Value) -> bool {
     }
 }
 
-/// Replaces the references at any depth, but none in what the data supplies.
+/// Replaces the references at any depth. Unlike `resolve`, it keeps a list within a list.
 fn resolve_all(value: &mut Value, data: &Value) -> Result<(), String> {
     match value {
-        Value::Array(items) => {
-            for item in items.iter_mut().filter(|item| item.get(FROM_DATA).is_none()) {
-                resolve_all(item, data)?;
-            }
-        }
+        Value::Array(items) => items.iter_mut().try_for_each(|item| resolve_all(item, data)),
         Value::Object(members) if !members.contains_key(FROM_DATA) => {
-            return members.values_mut().try_for_each(|member| resolve_all(member, data));
+            members.values_mut().try_for_each(|member| resolve_all(member, data))
         }
-        _ => {}
+        _ => resolve(value, data),
     }
-    resolve(value, data)
 }
 
 fn refers_to_data(value: &Value) -> bool {
@@ -249,7 +244,7 @@ mod tests {
         let options = parse(r#"{"words": {"a": [{"b": {"from_data": "n"}}, {"from_data": "n"}]}}"#);
         let options = options.unwrap();
         let mapping = |data: &str| options.mapping("words", || data.into());
-        assert_eq!(mapping(r#"{"n": 1}"#).unwrap()["a"], serde_json::json!([{"b": 1}, 1]));
+        assert_eq!(mapping(r#"{"n": [1]}"#).unwrap()["a"], serde_json::json!([{"b": [1]}, [1]]));
         assert_eq!(mapping("{}").unwrap_err(), "option `words`: the data has no key `n`");
         assert_eq!(options.value("words").unwrap()["a"][1]["from_data"], "n");
         assert!(parse(r#"{"words": {}}"#).unwrap().mapping("words", String::new).is_err());

@@ -66,10 +66,10 @@ struct Search<'a> {
 
 impl Search<'_> {
     fn block(&mut self, block: &Block) {
-        let content = self.text[block.content.clone()].trim_start();
+        let content = &self.text[block.content.clone()];
         if block.language.eq_ignore_ascii_case("json") || parses(content) {
             self.last = Some(block.content.clone());
-        } else if matches!(block.language, "" | "text") || opens_json(content) {
+        } else {
             self.prose(block.content.clone());
         }
     }
@@ -185,7 +185,8 @@ mod tests {
             "{\"a\": 1}\n```json\n@\n```",
             "For {name} in [0, 1) :-[ use @, see [1], [a link](x), [[wiki]] and [2024-01-01].",
             "@\n- [ ] read a[0] and a[\"b\"]",
-            "@\n```python\nprint({\"a\": 1})\n```",
+            "{\"a\": 1}\n```jsonc\n// Corrected\n@\n```",
+            "{\"a\": 1}\n~~~ Final answer ~~~\nIt is @",
             r"\boxed{@}",
         ] {
             assert_eq!(found(&text.replace('@', json)), Some(json), "{text}");

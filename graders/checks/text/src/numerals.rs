@@ -11,14 +11,14 @@ const DECORATION: [char; 14] =
     ['$', '€', '£', '¥', '₹', '₩', '₽', '\\', '*', '_', '`', '(', '{', '}'];
 /// The last two are LaTeX.
 const THOUSANDS_SEPARATORS: [&str; 3] = [",\\!", "{,}", ","];
+/// Any other LaTeX command makes a formula, as in `\frac{\pi}{2}`.
+const LATEX_MARKUP: &[&str] = &["", "boxed", "text", "textbf", "mathbf", "mathrm"];
 
 // Next to any of these, the digits are not the value that is meant.
 const SIGNS_BEFORE: &[&str] =
     &["<", "<=", ">=", "!=", "≤", "≥", "≠", "±", "√", "^", "/", "×", "÷", "+"];
-const WORDS_BEFORE: &[&str] = &[
-    "minus", "negative", "not", "than", "sqrt", "log", "ln", "sin", "cos", "tan", "pm", "le",
-    "leq", "ge", "geq", "neq",
-];
+const WORDS_BEFORE: &[&str] =
+    &["minus", "negative", "not", "than", "sqrt", "log", "ln", "sin", "cos", "tan"];
 const SIGNS_AFTER: &[&str] =
     &["^", "+", "×", "÷", "√", "π", "百", "千", "万", "亿", "and a half", "and a quarter"];
 const WORDS_AFTER: &[&str] = &[
@@ -76,7 +76,7 @@ pub struct Numeral<'a> {
 
 /// The number may be repeated. The error says what was found instead.
 pub fn only_number(text: &str) -> Result<Numeral<'_>, String> {
-    if let Some(offset) = other_numeric_character(text) {
+    if let Some(offset) = other_numeric_character(text).or_else(|| latex_formula(text)) {
         return Err(unclear(text, offset));
     }
     let (mut first, mut from) = (None::<Numeral>, 0);
@@ -109,6 +109,11 @@ fn other_numeric_character(text: &str) -> Option<usize> {
     let found =
         text.char_indices().find(|&(at, c)| !c.is_ascii() && c.is_numeric() && !in_unit(at, c));
     found.map(|(at, _)| at)
+}
+
+fn latex_formula(text: &str) -> Option<usize> {
+    let mut commands = text.match_indices('\\').map(|(at, _)| at);
+    commands.find(|at| !LATEX_MARKUP.contains(&first_word(&text[at + 1..])))
 }
 
 /// Takes in every separator that a digit follows, so that `1,5` and `1.2.3` are judged whole.
@@ -162,7 +167,11 @@ fn is_padding(c: char) -> bool {
 }
 
 fn is_changed_by_start(before: &str) -> bool {
-    let before = before.trim_end_matches(is_padding);
+    let mut before = before.trim_end_matches(is_padding);
+    // Look past markup, as in `-\boxed{5}`.
+    while let Some(rest) = before.strip_suffix(last_word(before)).filter(|it| it.ends_with('\\')) {
+        before = rest.trim_end_matches(is_padding);
+    }
     let word = last_word(before);
     // An arrow or the end of a tag compares nothing.
     let greater = before.strip_suffix('>').is_some_and(|rest| {
@@ -170,7 +179,8 @@ fn is_changed_by_start(before: &str) -> bool {
         !rest.ends_with(['-', '=']) && !tag.ends_with('<')
     });
     greater
-        || before.ends_with(MINUS_SIGNS)
+        // The capitals are a currency, as in `-US$5`.
+        || before.trim_end_matches(|c: char| c.is_ascii_uppercase()).ends_with(MINUS_SIGNS)
         || before.ends_with(OTHER_DASHES)
         || SIGNS_BEFORE.iter().any(|sign| before.ends_with(sign))
         || is_among(word, WORDS_BEFORE)
@@ -220,6 +230,7 @@ mod tests {
             ("18", &["x = 18", r"\boxed{18}", "<b>18</b>", "so -> 18!", "$18/day", "答案是18。"]),
             ("18", &["18 m²", "an 18-year-old", "18 eggs", "18, I think", "---\n18", "#### 18"]),
             ("18", &["She makes 18. The answer is $18.0.", "18\n18", "18 = 18", "18 N"]),
+            ("18", &[r"x = \boxed{\text{18}}", r"\(x = 18\)"]),
             ("1234567.5", &["1,234,567.50", r"1{,}234,\!567.5"]),
             ("-3.5", &["-3.5", "−3.5", "-$3.50", "$-3.5", r"-\$3.5", "**-3.5**", "is:-3.5"]),
             ("1000", &["1e3", "1E+3", "1.e3", "10000e-1"]),
@@ -240,8 +251,9 @@ mod tests {
             &["1,5", "5,5", "0,125", "1234,567", "1,2345", "1.234,56", "1.2.3", "1e3.5", "1e99999"],
             &["3½", "2²", "3 or ٤", "√4", r"\sqrt{4}", r"2\pi", "2x", "x/2", "2^n", "x + 2"],
             &["1/x", "5 - x", "5 − y", "2*n", "2(x)", "x * 2"],
+            &[r"\frac{\pi}{2}", r"\frac{2}{a}", r"[2, \infty)", r"a \le 2", r"-\boxed{2}"],
             &["5k", "$5M", "5 million", "**5** Thousand", r"5 \text{ million}", "3 and a half"],
-            &["- 5", "--5", "x-5", "so—5", "minus 5", "CO2", "is.5", "so...5"],
+            &["- 5", "--5", "x-5", "so—5", "minus 5", "-US$5", "CO2", "is.5", "so...5"],
             &["<5", "x > 5", "x>5", ">= 5", "±5", "not 5", "more than $5", "< -5"],
         ] {
             for text in texts {
