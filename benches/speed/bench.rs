@@ -13,17 +13,19 @@ use crate::measure::{self, Sample};
 pub struct Bench {
     folder: tempfile::TempDir,
     binary: PathBuf,
+    pub release_1: Option<PathBuf>,
     /// A multiple of the usual size.
     pub size: f64,
 }
 
 impl Bench {
-    pub fn new(binary: &Path, size: f64) -> Result<Self> {
+    pub fn new(binary: &Path, release_1: Option<&Path>, size: f64) -> Result<Self> {
         let folder = tempfile::Builder::new().prefix("outcome-loop-bench-").tempdir()?;
         for name in ["project", "home", "tmp"] {
             fs::create_dir(folder.path().join(name))?;
         }
-        Ok(Self { folder, binary: binary.canonicalize()?, size })
+        let release_1 = release_1.map(Path::canonicalize).transpose()?;
+        Ok(Self { folder, binary: binary.canonicalize()?, release_1, size })
     }
 
     pub fn scaled(&self, usual: usize) -> usize {

@@ -3,6 +3,7 @@
 mod bare;
 mod bench;
 mod deadlines;
+mod functions;
 mod grading;
 #[expect(dead_code, reason = "the tests use more of them")]
 #[path = "../../tests/cli/grading/guests.rs"]
@@ -24,11 +25,13 @@ use self::table::Row;
 
 type Benchmark = fn(&Bench) -> Result<Vec<Row>>;
 
-const BENCHMARKS: [(&str, Benchmark); 12] = [
+const BENCHMARKS: [(&str, Benchmark); 14] = [
     ("call", grading::call),
     ("grade", grading::one_answer),
     ("batch", grading::batch),
     ("stream", grading::stream),
+    ("function", functions::beside_release_1),
+    ("reuse", functions::reused),
     ("deadline", deadlines::overrun),
     ("compile", scripts::first_use),
     ("script", scripts::typical),
@@ -51,6 +54,9 @@ struct Arguments {
     /// Measure this build of outcome-loop instead
     #[arg(long, value_name = "FILE", default_value = env!("CARGO_BIN_EXE_outcome-loop"))]
     binary: std::path::PathBuf,
+    /// A build of release 1, the baseline of `function`
+    #[arg(long, value_name = "FILE")]
+    release_1: Option<std::path::PathBuf>,
     /// Cargo passes this.
     #[arg(long, hide = true)]
     bench: bool,
@@ -60,12 +66,12 @@ fn main() -> Result<ExitCode> {
     if let Some(ended) = bare::serve_request() {
         return ended.map(|()| ExitCode::SUCCESS);
     }
-    let Arguments { names, size, binary, .. } = Arguments::parse();
+    let Arguments { names, size, binary, release_1, .. } = Arguments::parse();
     let mut code = ExitCode::SUCCESS;
     table::print_heading();
     for (name, benchmark) in BENCHMARKS {
         for &size in size.iter().filter(|_| names.is_empty() || names.iter().any(|n| n == name)) {
-            match Bench::new(&binary, size).and_then(|bench| benchmark(&bench)) {
+            match Bench::new(&binary, release_1.as_deref(), size).and_then(|bench| benchmark(&bench)) {
                 Ok(rows) => rows.iter().for_each(|row| row.print(name, size)),
                 Err(error) => {
                     eprintln!("`{name}` could not be measured at size {size}: {error:#}");

@@ -28,8 +28,8 @@ pub struct Row<'a> {
 #[derive(Serialize)]
 pub struct Done {
     pub result: Outcome,
-    pub score: Option<f64>,
     pub verdicts: Vec<Verdict>,
+    pub score: Option<f64>,
     /// Why the line could not be graded.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,

@@ -1,5 +1,7 @@
 //! Outcome checks: agent files, the judge, the rounds, quotas, candidates and reviewers.
 
+mod asking_guests;
+mod batch_runs;
 mod batches;
 mod candidates;
 mod example;

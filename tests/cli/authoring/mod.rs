@@ -2,6 +2,7 @@
 
 mod cases;
 mod languages;
+mod manifests;
 mod python_scripts;
 mod registry;
 mod scaffolding;

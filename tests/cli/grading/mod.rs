@@ -3,6 +3,7 @@
 mod batches;
 mod built_in;
 mod cache;
+mod case_graders;
 mod confinement;
 mod determinism;
 mod guests;
@@ -11,9 +12,12 @@ mod library;
 mod limits;
 mod loading;
 mod once;
+mod pooling;
+mod protocol;
 mod regrade;
 mod replies;
 mod sockets;
+mod tables;
 mod trust;
 
 use crate::support::{Project, Run};
