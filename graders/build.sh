@@ -5,7 +5,7 @@
 #   graders/build.sh [text|json|changes|junit|shortcuts|inline_tests|shell|js]...     (default: all)
 #
 # Needs cargo, jq, zstd and the wasm32-wasip2 target, or else rust-src and wasi-libc.
-# `js` also needs clang, llvm-ar and the headers of wasi-libc: apt-get install clang llvm wasi-libc
+# `js` also needs a C compiler for WASI, and Node.js: apt-get install clang llvm wasi-libc nodejs
 set -euo pipefail
 export LC_ALL=C
 
@@ -60,8 +60,8 @@ choose_toolchain() {
 # QuickJS is C. Without these settings, its crate would download a compiler.
 choose_c_compiler() {
   local headers=${WASI_HEADERS:-/usr/include/wasm32-wasi}
-  if ! hash clang llvm-ar || [[ ! -d $headers ]]; then
-    die "js needs a C compiler for WASI; run: apt-get install clang llvm wasi-libc"
+  if ! hash clang llvm-ar node || [[ ! -d $headers ]]; then
+    die "js needs a C compiler for WASI, and Node.js; run: apt-get install clang llvm wasi-libc nodejs"
   fi
   export RQUICKJS_SYS_NO_WASI_SDK=1 TARGET_CC=clang TARGET_AR=llvm-ar
   export TARGET_CFLAGS="--target=wasm32-wasi -nostdlibinc -isystem $headers \
@@ -78,15 +78,19 @@ source_hash() {
 # One package at a time, so that no component gets the crate features of another. Only the cdylib,
 # because cargo turns LTO off when it also builds an rlib.
 build() {
-  local name=$1 package hash
+  local name=$1 package hash built
   package=$(package_of "$name")
   hash=$(source_hash "$name")
   if [[ $name == js ]]; then choose_c_compiler; fi
   CARGO_ENCODED_RUSTFLAGS=$(IFS=$'\x1f' && echo "${rust_flags[*]}") \
     cargo rustc --lib --crate-type cdylib --release --locked "${cargo_flags[@]}" \
     --manifest-path "$(workspace_of "$name")/Cargo.toml" --package "$package"
-  zstd -19 --quiet --force "$CARGO_TARGET_DIR/$target/release/${package//-/_}.wasm" \
-    -o "$CARGO_TARGET_DIR/$name.wasm.zst"
+  built=$CARGO_TARGET_DIR/$target/release/${package//-/_}.wasm
+  if [[ $name == js ]]; then
+    node graders/js/snapshot.js "$built" "$CARGO_TARGET_DIR/js.wasm"
+    built=$CARGO_TARGET_DIR/js.wasm
+  fi
+  zstd -19 --quiet --force "$built" -o "$CARGO_TARGET_DIR/$name.wasm.zst"
   chmod 644 "$CARGO_TARGET_DIR/$name.wasm.zst"
   mv "$CARGO_TARGET_DIR/$name.wasm.zst" "$dist/"
   echo "$hash" >"$dist/$name.source"

@@ -1,7 +1,8 @@
-//! The one QuickJS context of an instance. It is never freed, so its values are `'static`.
+//! The QuickJS runtime and its contexts. They are never freed, so their values are `'static`.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::RefCell;
 use std::ffi::CString;
+use std::mem::ManuallyDrop;
 
 use rquickjs::{Context, Runtime, qjs};
 
@@ -16,9 +17,12 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 /// In bytes of the stack in linear memory. A call also takes room on the host's stack, where an
 /// overflow is a trap. With this limit, plain recursion throws a `RangeError` before that.
 const MAX_STACK: usize = 1 << 20;
+/// In bytes. A collection writes to every object, so a short call should end before the first.
+const FIRST_COLLECTION: usize = 4 << 20;
 
 thread_local! {
-    static ENGINE: OnceCell<(Runtime, Ctx)> = const { OnceCell::new() };
+    static RUNTIME: Runtime = new_runtime();
+    static CONTEXT: RefCell<Option<Ctx>> = const { RefCell::new(None) };
     /// The rejected promises that have no handler yet.
     static UNHANDLED: RefCell<Vec<Value>> = const { RefCell::new(Vec::new()) };
 }
@@ -47,8 +51,9 @@ impl From<rquickjs::Error> for Error {
     }
 }
 
-pub fn start() -> Result<Ctx> {
-    let runtime = Runtime::new()?;
+fn new_runtime() -> Runtime {
+    let runtime = Runtime::new().expect("there is memory for it");
+    runtime.set_gc_threshold(FIRST_COLLECTION);
     runtime.set_max_stack_size(MAX_STACK);
     runtime.set_loader(modules::Imports, modules::Imports);
     runtime.set_host_promise_rejection_tracker(Some(Box::new(|_, promise, _, is_handled| {
@@ -58,22 +63,32 @@ pub fn start() -> Result<Ctx> {
             false => unhandled.push(promise),
         });
     })));
-    // SAFETY: `Ctx` holds a reference to the context, `ENGINE` keeps the runtime for as long as the
-    // instance lives, and a guest has one thread.
-    let ctx = unsafe { Ctx::from_raw(Context::full(&runtime)?.as_raw()) };
-    ENGINE.with(|engine| drop(engine.set((runtime, ctx.clone()))));
+    runtime
+}
+
+/// Makes a context with globals of its own, and enters it.
+pub fn new_context() -> Result<Ctx> {
+    // Dropping it would free what rquickjs keeps for the context, whoever else still holds that.
+    let owner = ManuallyDrop::new(RUNTIME.with(Context::full)?);
+    // SAFETY: the context and its runtime are never freed, and a guest has one thread.
+    let ctx = unsafe { Ctx::from_raw(owner.as_raw()) };
+    enter(&ctx);
     console::install(&ctx)?;
     Ok(ctx)
 }
 
+/// Chooses what `context` returns.
+pub fn enter(ctx: &Ctx) {
+    CONTEXT.set(Some(ctx.clone()));
+}
+
 pub fn context() -> Ctx {
-    ENGINE.with(|engine| engine.get().expect("the engine was started").1.clone())
+    CONTEXT.with_borrow(|ctx| ctx.clone().expect("a context was entered"))
 }
 
 /// Calls `hook` with each promise as it is made.
 pub fn on_new_promise(hook: impl Fn(Value) + 'static) {
-    ENGINE.with(|engine| {
-        let (runtime, _) = engine.get().expect("the engine was started");
+    RUNTIME.with(|runtime| {
         runtime.set_promise_hook(Some(Box::new(move |_, event, promise, _| {
             if event == rquickjs::promise::PromiseHookType::Init {
                 hook(keep(&promise));
@@ -85,7 +100,7 @@ pub fn on_new_promise(hook: impl Fn(Value) + 'static) {
 /// Lets a value outlive the callback that was given it.
 fn keep(value: &rquickjs::Value) -> Value {
     let ctx = context();
-    // SAFETY: there is only this context, and the new reference is counted.
+    // SAFETY: there is only this runtime, and the new reference is counted.
     unsafe { Value::from_raw(ctx.clone(), qjs::JS_DupValue(ctx.as_raw().as_ptr(), value.as_raw())) }
 }
 

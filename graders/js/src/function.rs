@@ -20,13 +20,14 @@ pub struct Grader {
 
 impl Grader {
     pub fn from_script(
-        ctx: &Ctx,
+        argument: &Object,
         submission: &Submission,
         script: &str,
         options: &Object,
     ) -> Result<Self> {
+        let ctx = argument.ctx();
+        engine::enter(ctx);
         let min_score = options.get("min_score")?;
-        let argument = Some(inputs::argument(ctx)?);
         for path in submission.pinned_files() {
             modules::add_source(&path, submission.pinned_file(&path).unwrap_or_default());
         }
@@ -44,11 +45,11 @@ impl Grader {
         if function.get::<_, u32>("length")? > 1 {
             return Err(format!("grade() gets one object; in {file}, write: {SIGNATURE}").into());
         }
-        Ok(Self { function, argument, name: "grade()", min_score })
+        Ok(Self { function, argument: Some(argument.clone()), name: "grade()", min_score })
     }
 
     pub fn from_expression(ctx: &Ctx, source: &str, options: &Object) -> Result<Self> {
-        inputs::define(&ctx.globals())?;
+        engine::enter(ctx);
         modules::add_source(EXPRESSION, source);
         // In strict mode, `answer = "yes"` throws where it would otherwise be a value.
         let source = source.trim_end().trim_end_matches(';');

@@ -16,7 +16,7 @@ macro_rules! library {
     };
 }
 
-/// Each is compiled when it is first imported, so a grader that needs none pays for none.
+/// A context compiles each when it first imports it, so a grader that needs none pays for none.
 const LIBRARY: [(&str, &str); 9] = library!(
     "assert.js",
     "builtins.js",

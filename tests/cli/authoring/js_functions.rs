@@ -119,7 +119,7 @@ fn only_reuse_keeps_the_module_and_nothing_else_carries_over() {
     }
 }
 
-const CODE: &str = "code:{language: js, tests: {from_data: tests}, timeout: 1s}";
+const CODE: &str = "code:{language: js, tests: {from_data: tests}, timeout: 60s}";
 const ADD: &str = "function add(a, b) { return a + b }";
 const TESTS: &str = "assert.strictEqual(add(1, 2), 3)";
 
@@ -129,11 +129,6 @@ fn check_code(grader: &str, cases: &[(&str, &str, &str, &str)]) {
     let cases: Vec<_> =
         cases.iter().map(|&(code, tests, result, why)| (case(code, tests), result, why)).collect();
     check(&Project::new(&[]), grader, &cases);
-}
-
-/// Only the test of the limit should depend on how busy the machine is.
-fn without_hurry() -> String {
-    CODE.replace("1s", "60s")
 }
 
 #[test]
@@ -155,7 +150,7 @@ fn honest_code_passes_in_each_style() {
         ("const add = (a, b) => (a ? add(a - 1, b + 1) : b)", "assert.equal(add(3000, 1), 3001)"),
         (throws, "assert.throws(() => add(0)); assert.throws(() => add(1), {name: 'Bad'})"),
     ];
-    check_code(&without_hurry(), &cases.map(|(code, tests)| (code, tests, "pass", "")));
+    check_code(CODE, &cases.map(|(code, tests)| (code, tests, "pass", "")));
 }
 
 #[test]
@@ -182,8 +177,29 @@ fn code_fails_unless_the_tests_ran_to_their_end() {
         ("Array.prototype.toJSON = () => 0; const add = () => []", as_json, "cannot be replaced"),
         ("const add = () => 4; Promise.resolve().then(() => clearTimeout(1))", later, "got 4"),
     ];
-    check_code(&without_hurry(), &cases.map(|(code, tests, why)| (code, tests, "fail", why)));
-    check_code(CODE, &[("while (true) {}", TESTS, "fail", "")]);
+    check_code(CODE, &cases.map(|(code, tests, why)| (code, tests, "fail", why)));
+}
+
+#[test]
+fn code_that_meets_a_limit_fails() {
+    let endless = format!("{ADD}; while (true) {{}}");
+    check_code(&CODE.replace("60s", "200ms"), &[(&endless, TESTS, "fail", "timed out")]);
+    let greedy = format!("{ADD}; try {{ new ArrayBuffer(2 ** 30) }} catch {{}}");
+    check_code(CODE, &[(&greedy, TESTS, "fail", "of memory")]);
+}
+
+#[test]
+fn code_gets_no_files_and_no_data() {
+    let cases = [
+        ("const add = () => data.gold", "data is not defined"),
+        ("const add = () => Number(read_file('gold.txt'))", "read_file is not defined"),
+        ("const add = () => require('fs').readFileSync('gold.txt')", "cannot require 'fs'"),
+        ("await import('/work/gold.txt')", "cannot import"),
+        ("await import('tests.js')", "cannot import"),
+    ];
+    let case = |code| json!({"answer": code, "data": {"tests": TESTS, "gold": 3}});
+    let cases = cases.map(|(code, why)| (case(code), "fail", why));
+    check(&Project::new(&[("gold.txt", "3")]), CODE, &cases);
 }
 
 #[test]
@@ -193,5 +209,5 @@ fn tests_that_cannot_judge_are_an_error() {
         ("function check(f) { assert.equal(f(1, 2), 3) }", "none ran"),
         ("require('chai')", "the only module here is node:assert"),
     ];
-    check_code(&without_hurry(), &cases.map(|(tests, why)| (ADD, tests, "error", why)));
+    check_code(CODE, &cases.map(|(tests, why)| (ADD, tests, "error", why)));
 }

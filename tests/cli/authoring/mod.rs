@@ -1,6 +1,7 @@
 //! Writing, building, testing and registering graders.
 
 mod cases;
+mod js_functions;
 mod languages;
 mod manifests;
 mod python_scripts;

@@ -29,33 +29,47 @@ struct Record {
     fault: Option<String>,
 }
 
-pub fn grade(submission: Submission) -> Result<Verdict> {
-    let ctx = &engine::context();
-    let answer = submission.answer()?;
-    let data: Object = ctx.json_parse(submission.data())?.get()?;
-    drop(submission);
-    let tests = engine::text(&data.get("tests")?).ok_or("`tests` must be JavaScript source")?;
-    let tokens = Tokens::of(&tests);
-    if tokens.is_empty() {
-        return Err("the tests are empty".into());
+/// The functions of library/harness.js, in a context whose built-ins are locked.
+pub struct Harness {
+    functions: Object,
+    record: Rc<RefCell<Record>>,
+}
+
+impl Harness {
+    pub fn start(ctx: &Ctx) -> Result<Self> {
+        let record = Rc::default();
+        let start: Function = modules::load_ours(ctx, "harness.js")?.get("start")?;
+        Ok(Self { functions: start.call((host(ctx, &record)?,))?, record })
     }
 
-    let record = Rc::default();
-    let harness = start_harness(ctx, &record)?;
-    let compiled = Program::compile(ctx, TESTS, &tests, "undefined")
-        .map_err(|error| format!("the tests cannot be loaded: {}", error.0))?;
-    let ended = run(ctx, &harness, &answer, compiled, &tokens);
-
-    let Record { has_asserted, failure, fault } = record.take();
-    if let Some(fault) = fault {
-        return Err(format!("the tests cannot be run: {fault}").into());
-    }
-    match failure.or(ended.err().map(|error| error.0)) {
-        Some(reason) => Ok(Verdict::fail(reason)),
-        None if !has_asserted && tokens.hold_assertions() => {
-            Err("the tests hold assertions, but none ran; call the function that holds them".into())
+    pub fn grade(&self, submission: Submission) -> Result<Verdict> {
+        let ctx = self.functions.ctx();
+        engine::enter(ctx);
+        let answer = submission.answer()?;
+        let data: Object = ctx.json_parse(submission.data())?.get()?;
+        drop(submission);
+        let tests = engine::text(&data.get("tests")?).ok_or("`tests` must be JavaScript source")?;
+        let tokens = Tokens::of(&tests);
+        if tokens.is_empty() {
+            return Err("the tests are empty".into());
         }
-        None => Ok(Verdict::pass()),
+
+        let compiled = Program::compile(ctx, TESTS, &tests, "undefined")
+            .map_err(|error| format!("the tests cannot be loaded: {}", error.0))?;
+        let ended = run(ctx, &self.functions, &answer, compiled, &tokens);
+
+        let Record { has_asserted, failure, fault } = self.record.take();
+        if let Some(fault) = fault {
+            return Err(format!("the tests cannot be run: {fault}").into());
+        }
+        match failure.or(ended.err().map(|error| error.0)) {
+            Some(reason) => Ok(Verdict::fail(reason)),
+            None if !has_asserted && tokens.hold_assertions() => {
+                Err("the tests hold assertions, but none ran; call the function that holds them"
+                    .into())
+            }
+            None => Ok(Verdict::pass()),
+        }
     }
 }
 
@@ -74,7 +88,8 @@ fn run(ctx: &Ctx, harness: &Object, answer: &str, tests: Program, tokens: &Token
     promises.check_settled()
 }
 
-fn start_harness(ctx: &Ctx, record: &Rc<RefCell<Record>>) -> Result<Object> {
+/// What the harness reports through.
+fn host(ctx: &Ctx, record: &Rc<RefCell<Record>>) -> Result<Object> {
     let host = Object::new(ctx.clone())?;
     let reporter = |field: fn(&mut Record) -> &mut Option<String>| {
         let record = record.clone();
@@ -92,7 +107,7 @@ fn start_harness(ctx: &Ctx, record: &Rc<RefCell<Record>>) -> Result<Object> {
     host.set("isInTests", Function::new(ctx.clone(), is_in_tests)?)?;
     let print = |text: Coerced<String>, is_error: bool| console::print(&text, is_error);
     host.set("print", Function::new(ctx.clone(), print)?)?;
-    Ok(modules::load_ours(ctx, "harness.js")?.get::<_, Function>("start")?.call((host,))?)
+    Ok(host)
 }
 
 /// The file of the innermost running function that is neither native nor ours.
