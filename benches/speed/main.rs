@@ -71,7 +71,9 @@ fn main() -> Result<ExitCode> {
     table::print_heading();
     for (name, benchmark) in BENCHMARKS {
         for &size in size.iter().filter(|_| names.is_empty() || names.iter().any(|n| n == name)) {
-            match Bench::new(&binary, release_1.as_deref(), size).and_then(|bench| benchmark(&bench)) {
+            match Bench::new(&binary, release_1.as_deref(), size)
+                .and_then(|bench| benchmark(&bench))
+            {
                 Ok(rows) => rows.iter().for_each(|row| row.print(name, size)),
                 Err(error) => {
                     eprintln!("`{name}` could not be measured at size {size}: {error:#}");

@@ -28,7 +28,8 @@ fn each_task_and_attempt_is_a_job_on_one_pin_with_a_row() {
     let keys = ["id", "attempt", "result", "rounds", "cost_usd", "score"];
     let rows = run.json_lines();
     let brief: Vec<Value> = rows.iter().map(|row| json!(keys.map(|key| &row[key]))).collect();
-    let (fr, it) = (|n| json!(["fr", n, "pass", 1, 1.0, 1.0]), |n| json!(["it", n, "fail", 2, 2.0, 0.0]));
+    let (fr, it) =
+        (|n| json!(["fr", n, "pass", 1, 1.0, 1.0]), |n| json!(["it", n, "fail", 2, 2.0, 0.0]));
     assert_eq!(brief, [fr(1), fr(2), it(1), it(2)]);
     let pin = |row: &Value| {
         plugin.run(&["job", "show", row["job"].as_str().unwrap(), "--json"]).json()["pin"].clone()
@@ -104,6 +105,9 @@ fn calls_overlap_and_an_interrupted_batch_keeps_the_rows_behind_a_slow_one() {
     assert_eq!([rest.json_lines().len(), plugin.read("printed").lines().count()], [cores + 5; 2]);
 
     let cases = plugin.read("cases");
-    plugin.run(&[&JUDGE[..], &["--resume", "cases"]].concat()).exits(2).says("cases:1 is not a row");
+    plugin
+        .run(&[&JUDGE[..], &["--resume", "cases"]].concat())
+        .exits(2)
+        .says("cases:1 is not a row");
     assert_eq!(plugin.read("cases"), cases);
 }

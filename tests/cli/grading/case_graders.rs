@@ -13,7 +13,8 @@ fn grade(project: &Project, graders: &[Value], flags: &[&str]) -> Run {
 #[test]
 fn a_case_adds_its_graders_to_those_of_the_flags_only_on_request() {
     let project = Project::new(&[]);
-    let graders = [json!("text:{contains: Lyon}"), json!([{"text": {"max_words": 1}}]), json!(null)];
+    let graders =
+        [json!("text:{contains: Lyon}"), json!([{"text": {"max_words": 1}}]), json!(null)];
     let always = ["--grader", "text:{contains: P}"];
     grade(&project, &graders, &always).exits(0).says("--case-graders` reads it");
     let run = grade(&project, &graders, &[&always[..], &["--case-graders"]].concat()).exits(1);

@@ -49,7 +49,8 @@ fn a_guest_that_is_too_large_for_the_pool_still_runs() {
 
 #[test]
 fn guests_that_would_outgrow_the_cap_together_take_turns() {
-    let guest = module("(drop (memory.grow (i32.const 160))) (call $sleep (i64.const 5000000))", "");
+    let guest =
+        module("(drop (memory.grow (i32.const 160))) (call $sleep (i64.const 5000000))", "");
     batch(&guest, "", "", "--jobs 8 --max-memory 15MiB").exits(0).says("40 passed");
     batch(&guest, "", "", "--max-memory 8MiB").exits(4).says("raise --max-memory");
 }

@@ -15,7 +15,8 @@ fn each_kind_reads_the_task_the_data_and_the_options() {
     project.write("g.wasm", showing_environment());
     for grader in KINDS.into_iter().chain(["wasm:g.wasm"]) {
         let case = ["--task", "$(add)", "--data", r#"{"n":1}"#, "--options", r#"{"o":2}"#];
-        let said = reasons(&project.run(&[&["grade", "--json", "--grader", grader], &case[..]].concat()));
+        let said =
+            reasons(&project.run(&[&["grade", "--json", "--grader", grader], &case[..]].concat()));
         for variable in ["TASK=$(add)", r#"DATA={"n":1}"#, r#"OPTIONS={"o":2}"#] {
             assert!(said.contains(variable), "{grader}: no {variable} in {said}");
         }
@@ -36,7 +37,12 @@ fn a_printed_verdict_can_fail_but_never_overrule_an_exit_code() {
     let project = Project::new(&[]);
     for (output, exit_code, expected, said) in [
         (r#"{"pass": false}"#, 0, 1, r#"{\"pass\": false}"#),
-        ("checking\n{\n  \"pass\": false,\n  \"reasons\": [\"too long\"]\n}\ndone", 0, 1, "[\"too long\"]"),
+        (
+            "checking\n{\n  \"pass\": false,\n  \"reasons\": [\"too long\"]\n}\ndone",
+            0,
+            1,
+            "[\"too long\"]",
+        ),
         ("{\"pass\": false}\n{\"pass\": true}", 0, 1, "fail"),
         (r#"{"pass": true, "score": 0.25}"#, 0, 0, "0.25"),
         (r#"{"pass": true, "score": 1}"#, 3, 1, "code 3"),

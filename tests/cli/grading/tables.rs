@@ -54,7 +54,8 @@ fn map_renames_and_the_other_keys_become_data() {
     let line = r#"{"answer": "7", "model": {"reply": "7"}, "n": 12345678901234567890123}"#;
     grade("t.jsonl", line, &flags).exits(0).says(r#""group":12345678901234567890123"#);
     grade("t.jsonl", r#"{"answer": "7"}"#, &flags).exits(4).says("no `model.reply`");
-    grade("t.csv", "answer,reply\n7,8\n", &["--map", "answer=reply", "--map", "gold=answer"]).exits(1);
+    grade("t.csv", "answer,reply\n7,8\n", &["--map", "answer=reply", "--map", "gold=answer"])
+        .exits(1);
 }
 
 #[test]
