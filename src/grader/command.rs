@@ -76,6 +76,7 @@ impl Grade for Command {
             reasons.extend(Some(output).filter(|output| !output.is_empty()));
             reasons.push(format!("`{}` {}", self.script, finished.ending(self.timeout)));
         }
-        printed::amend(Verdict::decided(finished.succeeded(), reasons), &finished.stdout.text())
+        let output = [finished.stderr.text(), finished.stdout.text()].join("\n");
+        printed::amend(Verdict::decided(finished.succeeded(), reasons), &output)
     }
 }

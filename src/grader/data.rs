@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use regex::Regex;
 use serde_json::Value;
 
@@ -29,10 +29,31 @@ pub fn fill(
             format!("the case's data has no `{key}`; give it with --data, or in the batch")
         })?;
         filled += &template[end..place.start()];
-        filled += &write(value.as_str().map_or_else(|| value.to_string(), str::to_owned));
+        filled += &write(as_text(value));
         end = place.end();
     }
     Ok(filled + &template[end..])
+}
+
+/// A list of texts becomes lines, since as JSON a list of tests would be code that tests nothing.
+fn as_text(value: &Value) -> String {
+    let lines = value.as_array().and_then(|items| items.iter().map(Value::as_str).collect());
+    let text = value.as_str().map(String::from).or(lines.map(|lines: Vec<_>| lines.join("\n")));
+    text.unwrap_or_else(|| value.to_string())
+}
+
+/// Other tools write `{{gold}}`. Here a judge would get that as it is, and judge without the value.
+pub fn refuse_bare_keys(template: &str, submission: &Submission) -> Result<()> {
+    let Some(data) = submission.data.as_deref().filter(|_| template.contains("{{")) else {
+        return Ok(());
+    };
+    let data: Value = data.parse()?;
+    let mut names =
+        template.split("{{").skip(1).filter_map(|rest| Some(rest.split_once("}}")?.0.trim()));
+    match names.find(|name| data.get(name).is_some()) {
+        Some(key) => bail!("write `{{{{data.{key}}}}}` for `{{{{{key}}}}}`"),
+        None => Ok(()),
+    }
 }
 
 /// Dots lead inside, but a key that holds dots itself wins.

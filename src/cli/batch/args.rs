@@ -28,7 +28,7 @@ pub struct BatchArgs {
     /// Put this value, which says whether the case should pass, into each row as its `label`
     #[arg(long, value_name = "data.KEY", requires = "batch", help_heading = "Batches")]
     pub(super) label: Option<String>,
-    /// Exit with 0 if at least this share passes, such as 0.9 or 90%, and else with 1
+    /// Exit with 0 if at least this share passes, such as 0.9 or 90%
     #[arg(long, value_name = "R", requires = "batch", help_heading = "Batches")]
     pub(super) min_pass_rate: Option<MinPassRate>,
     /// Take only the Ith of N parts, counted from 1

@@ -34,7 +34,8 @@ impl Running {
         let data = read.and_then(|case| Some(case.json("data")?.get()));
         let data = data.or(self.batch.data.as_deref());
         let key = read.map(|case| {
-            let whole = (self.batch.setup, &args.group_by, &args.label, data, case.content());
+            let whole =
+                ((self.batch.setup)(case), &args.group_by, &args.label, data, case.content());
             Digest::of_json(&whole).hex()[..16].to_owned()
         });
         if let Some((finished, key)) = self.finished.as_ref().zip(key.as_ref())

@@ -18,6 +18,8 @@ pub struct Shape {
     /// Those that mean something to this command.
     pub keys: &'static [&'static str],
     pub renames: Vec<Rename>,
+    /// JSON: that of `--data`, to which a case's other columns are added.
+    pub data: Option<String>,
 }
 
 /// Values stay as they were written, so that no long number is rounded.
@@ -25,6 +27,8 @@ pub struct Case<'a> {
     values: IndexMap<&'static str, Cow<'a, RawValue>>,
     /// The keys that mean nothing here. One may be a misspelt `answer` or `dir`.
     pub ignored: Vec<String>,
+    /// Its other keys became data, so none was left to warn of.
+    pub is_mapped: bool,
 }
 
 impl Shape {
@@ -63,11 +67,12 @@ impl Shape {
                 || (line.is_from_table && key != "answer" && value.get() == "\"\"")
         };
         values.retain(|key, value| !is_absent(key, value));
-        let mut case = Case { values, ignored: Vec::new() };
-        if line.is_from_table || !self.renames.is_empty() {
-            case.add_to_data(rest, line.is_from_table)?;
-        } else {
-            case.ignored = rest.into_keys().collect();
+        let is_mapped = line.is_from_table || !self.renames.is_empty();
+        let is_ignored = |key: &&String| !is_mapped || ["graders", "rubric"].contains(&&***key);
+        let ignored = rest.keys().filter(is_ignored).cloned().collect();
+        let mut case = Case { values, ignored, is_mapped };
+        if is_mapped {
+            case.add_to_data(rest, self.data.as_deref(), line.is_from_table)?;
         }
         Ok(case)
     }
@@ -108,7 +113,12 @@ impl Case<'_> {
     }
 
     /// A `data` that is no object becomes one more key of the data.
-    fn add_to_data(&mut self, more: IndexMap<String, &RawValue>, is_text: bool) -> Result<()> {
+    fn add_to_data(
+        &mut self,
+        more: IndexMap<String, &RawValue>,
+        usual: Option<&str>,
+        is_text: bool,
+    ) -> Result<()> {
         let cell = if is_text { self.text("data")? } else { None };
         let own = self.json("data");
         if more.is_empty() && cell.is_none() {
@@ -117,7 +127,7 @@ impl Case<'_> {
         let mut data: IndexMap<String, &RawValue> = match own {
             Some(own) => serde_json::from_str(cell.as_deref().unwrap_or(own.get()))
                 .unwrap_or_else(|_| [("data".to_owned(), own)].into()),
-            None => IndexMap::new(),
+            None => usual.and_then(|usual| serde_json::from_str(usual).ok()).unwrap_or_default(),
         };
         data.extend(more);
         let data = serde_json::value::to_raw_value(&data)?;

@@ -7,6 +7,7 @@ use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Context, Result, bail, ensure};
+use bstr::ByteSlice;
 use rusqlite::{Connection, OptionalExtension, params};
 use serde::Deserialize;
 
@@ -57,7 +58,7 @@ impl Finished {
             .optional()?;
         ensure!(
             found.as_ref().is_none_or(|(saved, _)| saved == key),
-            "the row for line {line} in {} is of another case, or of other checks or another agent; give --resume a new file",
+            "the row for line {line} in {} was made with another case, checks, agent, --group-by or --label; undo that change, or give --resume a new file",
             self.name
         );
         Ok(found.map(|(_, row)| row))
@@ -86,7 +87,9 @@ fn index(mut file: &File, name: &str, rows: &Connection, context: &RunContext) -
             }
             Err(_) if row.is_empty() => {}
             // The process was killed in the middle of this row.
-            Err(error) if is_last && error.is_eof() && number > 1 => {
+            Err(error)
+                if is_last && error.is_eof() && (number > 1 || row.contains_str("\"line\":")) =>
+            {
                 return Ok(file.set_len(offset)?);
             }
             _ => bail!("{name}:{number} is not a row with a `key`, as a batch prints it"),

@@ -41,8 +41,8 @@ pub struct Batch {
     pub keys: &'static [&'static str],
     /// JSON, for the cases without any.
     pub data: Option<String>,
-    /// Stands for all that each case is held to.
-    pub setup: Digest,
+    /// Stands for all that a case is held to.
+    pub setup: Box<dyn Fn(&Case) -> Digest + Send + Sync>,
     pub threads: u16,
     /// How often each case is done, if the user asked for a number.
     pub repeat: Option<u32>,
@@ -73,7 +73,7 @@ impl Batch {
             last = next.as_ref().filter(|(_, attempt)| *attempt < repeat.unwrap_or(1)).cloned();
             Ok(next)
         };
-        let shape = Shape { keys: self.keys, renames: args.map };
+        let shape = Shape { keys: self.keys, renames: args.map, data: self.data.clone() };
         let running = Running { batch: self, shape, finished, context: context.clone() };
         let work = move |(line, attempt): (Line, u32)| running.entry(&line, attempt);
         let tally = pool::map(threads.into(), next_attempt, work, tally, context);
@@ -93,10 +93,16 @@ impl Batch {
         if tally.usage.calls > 0 {
             console::say(&tally.usage.to_string());
         }
-        let gate = args.min_pass_rate.zip(tally.pass_rate()).map(|(least, rate)| least.gate(rate));
-        gate.iter().for_each(|gate| console::say(&gate.to_string()));
-        let result = gate.map(|gate| if gate.met { Outcome::Pass } else { Outcome::Fail });
-        Ok((result.unwrap_or(tally.worst), tally.report))
+        let Some((least, [rate, at_best])) = args.min_pass_rate.zip(tally.pass_rates()) else {
+            return Ok((tally.worst, tally.report));
+        };
+        console::say(&least.gate(rate).to_string());
+        let result = match [rate, at_best].map(|rate| least.gate(rate).met) {
+            [true, _] => Outcome::Pass,
+            [false, true] => Outcome::Error,
+            [false, false] => Outcome::Fail,
+        };
+        Ok((result, tally.report))
     }
 }
 

@@ -57,7 +57,7 @@ impl Table {
     /// The next row that has something in it.
     fn record(&mut self) -> Result<Option<ByteRecord>> {
         let mut record = ByteRecord::new();
-        while record.as_slice().trim_ascii().is_empty() {
+        loop {
             self.number += 1;
             self.reader.get_mut().set_limit(MAX_ANSWER);
             self.reader.read_byte_record(&mut record)?;
@@ -75,8 +75,11 @@ impl Table {
                 "a quote in row {} is never closed",
                 self.number
             );
+            // With one column, an empty cell is a case. The reader itself skips blank lines.
+            if self.columns.len() == 1 || !record.as_slice().trim_ascii().is_empty() {
+                return Ok(Some(record));
+            }
         }
-        Ok(Some(record))
     }
 
     fn object(&self, record: &ByteRecord) -> Result<Vec<u8>, String> {

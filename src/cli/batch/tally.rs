@@ -67,10 +67,11 @@ impl Tally {
         format!("graded {cases}{old}: {passed} passed, {failed} failed, {errors}")
     }
 
-    /// An error counts as not passed. None if there was no case.
-    pub fn pass_rate(&self) -> Option<f64> {
-        let all: u64 = self.counts.iter().sum();
-        (all > 0).then(|| self.counts[Outcome::Pass as usize] as f64 / all as f64)
+    /// With the errors as fails, and as passes. None if there was no case.
+    pub fn pass_rates(&self) -> Option<[f64; 2]> {
+        let [passed, failed, errors] = self.counts.map(|count| count as f64);
+        let all = passed + failed + errors;
+        (all > 0.0).then(|| [passed / all, (passed + errors) / all])
     }
 }
 

@@ -37,7 +37,7 @@ pub struct Args {
     /// More options for every WASI grader and command
     #[arg(long, value_name = "JSON", value_parser = json, help_heading = "Checks")]
     pub(super) options: Option<Value>,
-    /// What a judge or reviewer holds the work to
+    /// What a judge or reviewer holds the work to, unless a case brings its own
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true, help_heading = "Checks")]
     rubric: Option<String>,
     /// A file that holds the rubric

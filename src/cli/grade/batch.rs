@@ -26,16 +26,28 @@ pub fn of(
         check.require_ready(&grader.grading.context)?;
     }
     let graders: Vec<_> = grader.grading.checks.iter().map(|check| check.spec.digest()).collect();
+    let shared = Digest::of_json(&(graders, &grader.defaults.rubric, &grader.defaults.task));
+    let keys = if case_graders.is_some() { &KEYS } else { &KEYS[..5] };
+    let (progress, grader) = (grader.progress.clone(), Arc::new((grader, case_graders)));
+    let for_setup = grader.clone();
+    let setup = move |case: &Case| match &for_setup.1 {
+        Some(own) => {
+            let checks = own.load(case, &for_setup.0).unwrap_or_default();
+            let own: Vec<_> = checks.iter().map(|check| check.spec.digest()).collect();
+            Digest::of_json(&(shared, own))
+        }
+        None => shared,
+    };
     Ok(Batch {
         args: args.cases.clone(),
-        keys: if case_graders.is_some() { &KEYS } else { &KEYS[..5] },
+        keys,
         data: args.data.as_ref().map(ToString::to_string),
-        setup: Digest::of_json(&(graders, &grader.defaults.rubric, &grader.defaults.task)),
+        setup: Box::new(setup),
         threads,
         repeat: None,
         with_report: args.junit.is_some(),
-        progress: grader.progress.clone(),
-        work: Box::new(move |case, data| grader.grade_case(case, data, case_graders.as_ref())),
+        progress,
+        work: Box::new(move |case, data| grader.0.grade_case(case, data, grader.1.as_ref())),
     })
 }
 
@@ -54,7 +66,7 @@ impl GradeCommand {
         submission.rubric = case.text("rubric")?.map_or(submission.rubric, Arc::from);
         submission.data = data.map(Arc::from);
 
-        let own = own.map(|own| own.load(case, &self.grading.context)).transpose()?;
+        let own = own.map(|own| own.load(case, self)).transpose()?;
         let own = own.iter().flatten().map(|check| &**check);
         let mut checks: Vec<&Check> = self.grading.checks.iter().chain(own).collect();
         checks.sort_by_key(|check| check.spec.uses_model());
@@ -65,6 +77,10 @@ impl GradeCommand {
             "a judge needs a rubric; give the line a `rubric`, or pass --rubric"
         );
         let answer = case.text("answer")?;
+        ensure!(
+            answer.is_some() || !case.is_mapped || case.json("dir").is_some(),
+            "it has no `answer`; use --map answer=COLUMN"
+        );
         submission.lacks_answer = answer.is_none();
         match answer {
             Some(answer) => submission.answer = Captured::of(answer.as_bytes()).into(),

@@ -13,9 +13,11 @@ use crate::cli::Shared;
 use crate::digest::Digest;
 use crate::git;
 use crate::grader::wasm;
+use crate::grader::wasm::manifest::Manifest;
+use crate::grader::wasm::packages::Packages;
 use crate::job_end::JobEnd;
 use crate::report::console;
-use crate::spec::{self, CONFIG_FILE, MAX_WASM_FILE, PinnedFile};
+use crate::spec::{self, CONFIG_FILE, Guest, MAX_WASM_FILE, PinnedFile};
 use crate::text::{self, MAX_DOCUMENT};
 use crate::workspace::Globs;
 
@@ -77,6 +79,9 @@ pub fn run(args: Args, shared: &Shared) -> Result<u8> {
     let config = Config::read(shared).map_err(JobEnd::blame_input)?;
     let candidate = Candidate::fetch(&args, &config, shared).map_err(JobEnd::blame_input)?;
     let definition = define(&args, &candidate, &config).map_err(JobEnd::blame_input)?;
+    let file = PinnedFile::of(candidate.path.clone(), candidate.bytes.clone());
+    let guest = guest_of(candidate.kind, file);
+    check_manifest(&guest, args.options.as_ref()).map_err(JobEnd::blame_input)?;
     let edited = registration::with_grader(&config.source, &args.name, &definition)
         .with_context(|| format!("cannot edit {}", shown(&config.path, &here)))
         .map_err(JobEnd::blame_input)?;
@@ -86,10 +91,18 @@ pub fn run(args: Args, shared: &Shared) -> Result<u8> {
     config.write(&edited).with_context(|| format!("cannot write {}", config.path.display()))?;
 
     // It is recorded all the same, since another machine may have what this one lacks.
-    let guest = guest_of(candidate.kind, PinnedFile::of(candidate.path.clone(), candidate.bytes));
     if let Err(error) = wasm::compile_ahead(&guest, console::say, &shared.context) {
         shared.context.check()?;
         console::warning(&format!("it can't run here yet: {error:#}"));
+    }
+
+    if let Guest::Function(_, file) = &guest
+        && Packages::of(&file.text()?).is_ok_and(|packages| packages.lack_hashes())
+    {
+        let file = shell_word(shown(&file.path, &here));
+        console::warning(&format!(
+            "its digest does not cover its packages; run `outcome-loop grader build {file}`, and add it again with --force"
+        ));
     }
 
     if shared.json {
@@ -114,6 +127,11 @@ pub fn run(args: Args, shared: &Shared) -> Result<u8> {
     }
     console::print(&format!("Select it with --grader {}.", shell_word(&args.name)));
     Ok(0)
+}
+
+fn check_manifest(guest: &Guest, options: Option<&Value>) -> Result<()> {
+    let manifest = Manifest::of(guest)?.unwrap_or_default();
+    options.map_or(Ok(()), |options| manifest.check_names(guest, &mut options.clone()))
 }
 
 fn check_name(name: &str) -> Result<()> {

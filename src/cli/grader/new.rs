@@ -14,7 +14,7 @@ use crate::report::console;
 const EXAMPLES: &str = "\
 Examples:
   outcome-loop grader new exact.py                 one function, with nothing to build
-  outcome-loop grader new exact.js
+  outcome-loop grader new short.js
   outcome-loop grader new changelog --lang rust    a folder that builds to one wasm file";
 
 #[derive(clap::Args)]

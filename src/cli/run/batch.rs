@@ -27,12 +27,13 @@ pub fn run(spec: JobSpec, args: BatchArgs, repeat: Option<u32>, shared: &Shared)
         confirm: None,
         cancellation: shared.context.cancellation.clone(),
     };
+    let setup = setup(jobs.spec.clone());
     let batch = Batch {
         threads: args.threads(jobs.spec.agent.converses()),
         args,
         keys: &["id", "task", "data"],
         data: jobs.spec.data.clone(),
-        setup: setup(jobs.spec.clone()),
+        setup: Box::new(move |_| setup),
         repeat,
         with_report: false,
         progress,
@@ -52,7 +53,10 @@ pub fn run(spec: JobSpec, args: BatchArgs, repeat: Option<u32>, shared: &Shared)
 /// A row stands for this agent under these checks.
 fn setup(mut spec: JobSpec) -> Digest {
     let files: Vec<_> = spec.agent.pinned_files().iter().map(|file| file.digest).collect();
-    let agent = (&spec.agent.name, files, spec.agent.model().map(|model| model.id()));
+    let harness = Some(&spec.agent.kind).filter(|_| !spec.agent.converses());
+    let folder = Some(&spec.subdirectory).filter(|_| !spec.empty_directory);
+    let model = spec.agent.model().map(|model| model.id());
+    let agent = (&spec.agent.name, files, model, harness, folder);
     let graders: Vec<_> = spec.checks.graders.iter().map(GraderSpec::digest).collect();
     Digest::of_json(&(agent, graders, &spec.checks.rubric, spec.limits.max_rounds, spec.candidates))
 }

@@ -11,6 +11,7 @@ use super::Shared;
 use super::batch::BatchArgs;
 use super::reporting::Reporting;
 use crate::job_end::JobEnd;
+use crate::report::console;
 use crate::spec::{JobSpec, Settings, Trust};
 use crate::{job, text};
 
@@ -31,7 +32,7 @@ pub struct Args {
     /// What the agent should do, or - to read it from stdin
     #[arg(value_name = "TASK", required_unless_present = "batch", conflicts_with = "batch")]
     request: Option<String>,
-    /// Values for the graders, which the agent doesn't see; in a batch, for the lines without data
+    /// Values for the graders, such as the expected answer; in a batch, for the lines without data
     #[arg(long, value_name = "JSON", value_parser = super::json)]
     data: Option<serde_json::Value>,
     /// Work on a copy of this folder [default: the project for a harness agent, else an empty one]
@@ -77,10 +78,24 @@ pub fn run(args: Args, shared: &Shared) -> Result<u8> {
         .and_then(|task| JobSpec::answer_job(&layers, &file, task, dir.as_deref(), trust_plugin));
     let mut spec = spec.map_err(JobEnd::blame_input)?;
     spec.data = data.map(|data| data.to_string());
+    warn_of_told_answers(&spec);
     if cases.batch.is_some() {
         return batch::run(spec, cases, repeat.map(NonZeroU32::get), shared);
     }
     reporting.run_and_report(shared, |store, audience| job::start(spec, store, audience))
+}
+
+/// A built-in check says what it expected, and the agent reads that.
+fn warn_of_told_answers(spec: &JobSpec) {
+    let mut options = spec.checks.graders.iter().filter_map(|grader| grader.options());
+    if spec.limits.max_rounds != Some(1)
+        && options.any(|it| it.to_string().contains("\"from_data\":"))
+    {
+        console::warning(
+            "a failed check tells the agent the value that it expected, so later rounds can copy it; \
+             go by the first round, or pass --max-rounds 1",
+        );
+    }
 }
 
 fn read_task(typed: String, shared: &Shared) -> Result<String> {

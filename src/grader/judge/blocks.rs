@@ -36,7 +36,9 @@ impl Blocks {
             values.push(value);
             format!("[the content of the block value{}]", values.len())
         });
+        let rubric = data::refuse_bare_keys(&submission.rubric, submission).and(rubric);
         blocks.add("rubric", &rubric.context("cannot fill in the rubric")?);
+        ensure!(!values.iter().any(String::is_empty), "a value that the rubric shows is empty");
         for (value, number) in values.iter().zip(1..) {
             blocks.add(&format!("value{number}"), value);
         }

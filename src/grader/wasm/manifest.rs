@@ -54,35 +54,37 @@ impl Manifest {
         Ok(manifest)
     }
 
-    /// An option that the schema doesn't name is refused, unless it has a rule for such options.
     pub fn check_options(&self, wasi: &WasiSpec, context: &RunContext) -> Result<()> {
         let Some(schema) = &self.options else { return Ok(()) };
-        let known = schema["properties"].as_object();
         let mut options = wasi.options.clone();
-        if let Some(options) = options.as_object_mut() {
-            let ours: &[_] = match wasi.guest {
-                Guest::File(_) => &[],
-                Guest::Function(..) => &["$run", "min_score"],
-                _ => &["script"],
-            };
-            let is_known = |key: &String| known.is_some_and(|known| known.contains_key(key));
-            options.retain(|key, _| is_known(key) || !ours.contains(&&**key));
-            let is_open = schema.get("patternProperties").is_some()
-                || schema.get("additionalProperties").is_some_and(|rule| rule != false);
-            let unknown = options.keys().find(|key| !is_known(key));
-            if let Some((unknown, known)) = unknown.zip(known).filter(|_| !is_open) {
-                let nearest = text::nearest(unknown, known.keys().map(String::as_str));
-                let hint =
-                    nearest.map(|it| format!("; the nearest is `{}`", text::one_line(it, 80)));
-                bail!(
-                    "it has no option `{}`{}",
-                    text::one_line(unknown, 80),
-                    hint.unwrap_or_default()
-                );
-            }
-        }
+        self.check_names(&wasi.guest, &mut options)?;
         let schema = Schema::load(schema.clone(), context)?;
         runtime::block_on(context, schema.check("the options", &options.to_string(), context))
+    }
+
+    /// Takes out the options that are for us, and refuses any other that the schema doesn't name,
+    /// unless it has a rule for such options.
+    pub fn check_names(&self, guest: &Guest, options: &mut Value) -> Result<()> {
+        let Some((schema, options)) = self.options.as_ref().zip(options.as_object_mut()) else {
+            return Ok(());
+        };
+        let ours: &[_] = match guest {
+            Guest::File(_) => &[],
+            Guest::Function(..) => &["$run", "min_score"],
+            _ => &["script"],
+        };
+        let known = schema["properties"].as_object();
+        let is_known = |key: &String| known.is_some_and(|known| known.contains_key(key));
+        options.retain(|key, _| is_known(key) || !ours.contains(&&**key));
+        let is_open = schema.get("patternProperties").is_some()
+            || schema.get("additionalProperties").is_some_and(|rule| rule != false);
+        let unknown = options.keys().find(|key| !is_known(key));
+        if let Some((unknown, known)) = unknown.zip(known).filter(|_| !is_open) {
+            let nearest = text::nearest(unknown, known.keys().map(String::as_str));
+            let hint = nearest.map(|it| format!("; the nearest is `{}`", text::one_line(it, 80)));
+            bail!("it has no option `{}`{}", text::one_line(unknown, 80), hint.unwrap_or_default());
+        }
+        Ok(())
     }
 }
 
@@ -112,7 +114,9 @@ impl Schema {
         let verdict = self.0.call(&submission, context).await?.verdict;
         let verdict = verdict.with_context(|| format!("its manifest's schema for {what}"))?;
         let reasons = verdict.reasons.join("; ").replace("the answer", what);
-        ensure!(verdict.result == Outcome::Pass, "its manifest refuses {what}: {reasons}");
+        let is_text = what == "the data" && reasons.contains(r#"" is not of type"#);
+        let hint = if is_text { "; a table's cells are text, so use JSON lines" } else { "" };
+        ensure!(verdict.result == Outcome::Pass, "its manifest refuses {what}: {reasons}{hint}");
         Ok(())
     }
 }

@@ -69,7 +69,7 @@ pub fn pin(spec: &mut GraderSpec, context: &RunContext) -> Result<()> {
 pub fn with_hashes(script: &str, context: &RunContext) -> Result<String> {
     let named = Packages::named_in(script).map_err(JobEnd::blame_input)?;
     if let Ok(packages) = Packages::of(script)
-        && (!packages.hashes.is_empty() || named.is_empty())
+        && !packages.lack_hashes()
     {
         if !named.is_empty() {
             packages.install(context)?;
@@ -78,10 +78,12 @@ pub fn with_hashes(script: &str, context: &RunContext) -> Result<String> {
     }
     let mut lines = Vec::new();
     if !named.is_empty() {
-        let packages = Packages { named, hashes: Vec::new() };
+        let mut packages = Packages { named, hashes: Vec::new() };
         let hashes = fs::read_to_string(packages.install(context)?.join("hashes"))?;
+        packages.hashes = hashes.lines().map(String::from).collect();
+        packages.install(context)?;
         lines.extend(["/// hashes".into(), packages.heading()]);
-        lines.extend(hashes.lines().map(String::from).chain(["///".into()]));
+        lines.extend(packages.hashes.into_iter().chain(["///".into()]));
     }
     let line_end = if script.contains("\r\n") { "\r\n" } else { "\n" };
     let block: String = lines.iter().map(|line| format!("# {line}{line_end}")).collect();
@@ -133,6 +135,10 @@ impl Packages {
         checked.collect()
     }
 
+    pub fn lack_hashes(&self) -> bool {
+        !self.named.is_empty() && self.hashes.is_empty()
+    }
+
     fn heading(&self) -> String {
         format!("for {}", self.named.join("; "))
     }
@@ -156,12 +162,14 @@ impl Packages {
         let pip =
             Child::new(&words, temp.path()).without_env(&["PIP_USER", "PIP_REQUIRE_VIRTUALENV"]);
         let pip = pip.run(context).context("a grader's packages need python3 with pip")?;
-        ensure!(
-            pip.succeeded(),
-            "cannot install {names}. Each package must have a wheel for Python 3.14; if one is only \
-             there as source, `pin` a copy or use a `command:` grader. pip said:\n{}",
-            text::excerpt(pip.log.text().trim(), 2000)
-        );
+        let said = text::excerpt(pip.log.text().trim(), 2000);
+        let cause = match said.contains("DO NOT MATCH THE HASHES") {
+            true => "A wheel is not the one that was recorded; find out why before you trust it",
+            false => {
+                "Each needs a wheel for Python 3.14; if there is none, `pin` a copy or use a `command:` grader"
+            }
+        };
+        ensure!(pip.succeeded(), "cannot install {names}. {cause}. pip said:\n{said}");
         let report = serde_json::from_slice(&fs::read(temp.path().join("report.json"))?)?;
         fs::write(temp.path().join("hashes"), hashes_in(&report).context("pip named no hashes")?)?;
         // It fails if another process was quicker.

@@ -28,10 +28,14 @@ impl Tests {
     pub fn submission(&self, case: &Submission) -> Result<Submission> {
         let tests = data::fill(&self.source, case, |value| value)?;
         ensure!(!tests.trim().is_empty(), "the tests are empty, so anything would pass");
+        ensure!(
+            !is_only_a_list(&tests),
+            "the tests are a list in a text, which tests nothing; give them as lines, or as a JSON list"
+        );
         let mut code = data::fill(&self.prefix, case, |value| value)?;
         let answer = case.answer_text()?;
         match self.fenced_code(&answer) {
-            Some(fenced) if code.is_empty() => code += fenced,
+            Some(fenced) if code.is_empty() => code = fenced,
             Some(fenced) => code = format!("{code}\n{fenced}"),
             None => code += &answer,
         }
@@ -44,30 +48,42 @@ impl Tests {
     }
 
     /// The longest Markdown block in this language, since a reply often shows an example of use too.
-    fn fenced_code<'a>(&self, answer: &'a str) -> Option<&'a str> {
+    fn fenced_code(&self, answer: &str) -> Option<String> {
         let tags: &[_] = match self.language {
             Interpreter::Python => &["", "python", "python3", "py"],
             Interpreter::Js => &["", "javascript", "js"],
         };
-        let (mut blocks, mut open, mut offset) = (Vec::new(), None, 0);
+        let before_fences = answer.split("```").next().unwrap_or_default();
+        let is_bare_code = ["\"\"\"", "'''"].iter().any(|quotes| before_fences.contains(quotes));
+        // Each has its tag, the fence's indentation and its lines.
+        let (mut blocks, mut open) = (Vec::new(), None::<(String, &str, String)>);
         for line in answer.split_inclusive('\n') {
-            let end = offset + line.len();
-            if let Some(tag) = line.strip_prefix("```") {
-                match open.take() {
-                    Some((tag, start)) => blocks.push((tag, &answer[start..offset])),
-                    None => open = Some((tag.trim().to_lowercase(), end)),
+            let fence = line.split_once("```").filter(|(indent, _)| indent.trim().is_empty());
+            match (&mut open, fence) {
+                (Some((_, outer, _)), Some((indent, _))) if indent.len() <= outer.len() => {
+                    blocks.extend(open.take());
                 }
+                (Some((_, indent, code)), _) => *code += line.strip_prefix(*indent).unwrap_or(line),
+                // Bare code may hold an indented block too, in a docstring.
+                (None, Some((indent, tag))) if indent.is_empty() || !is_bare_code => {
+                    open = Some((tag.trim().to_lowercase(), indent, String::new()));
+                }
+                (None, _) => {}
             }
-            offset = end;
         }
-        // A reply may end before its block does, and a completion with a stray closing fence.
-        blocks.extend(open.map(|(tag, start)| match (&*tag, blocks.is_empty()) {
-            ("", true) => (tag, answer[..start].trim_end().trim_end_matches('`')),
-            _ => (tag, &answer[start..]),
-        }));
-        let code = blocks.into_iter().filter(|(tag, _)| tags.contains(&&**tag));
-        code.max_by_key(|(tag, code)| (!tag.is_empty(), code.len())).map(|(_, code)| code)
+        // A completion may end with a stray closing fence, and a reply before its block does.
+        if blocks.is_empty() && open.as_ref().is_some_and(|(tag, ..)| tag.is_empty()) {
+            return Some(before_fences.into());
+        }
+        let code = blocks.into_iter().chain(open).filter(|(tag, ..)| tags.contains(&&**tag));
+        code.max_by_key(|(tag, _, code)| (!tag.is_empty(), code.len())).map(|(.., code)| code)
     }
+}
+
+/// As a table's cell holds one: `['assert …', 'assert …']`.
+fn is_only_a_list(tests: &str) -> bool {
+    let inside = tests.trim().strip_prefix('[').and_then(|rest| rest.strip_suffix(']'));
+    inside.is_some_and(|inside| inside.trim_start().starts_with(['\'', '"']))
 }
 
 /// Why the answer fails, if it kept the tests from reaching their end.

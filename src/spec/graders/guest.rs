@@ -74,7 +74,7 @@ impl Resolver<'_> {
         }
         ensure!(
             !is_function(&script.bytes),
-            "it never calls its function `grade`, so as a script it would pass anything; use `python:{file}`"
+            "it is a function `grade`, which as a script would pass anything; use `python:{file}`"
         );
         Ok((Guest::Python(script), "script", path.into()))
     }
@@ -90,7 +90,7 @@ fn read(
     let wanted = definition.sha256.as_deref().map(str::parse::<Digest>).transpose()?;
     if let Some(wanted) = wanted.filter(|wanted| *wanted != file.digest) {
         bail!(
-            "{} has the digest {}, but {} pins {wanted}; if you trust the new file, record it with `outcome-loop grader add --force`",
+            "{} has the digest {}, but {} pins {wanted}; if you trust the new file, record it with `outcome-loop grader add NAME FILE --force`",
             file.path.display(),
             file.digest,
             origin.name
@@ -156,12 +156,20 @@ fn is_python(script: &PinnedFile) -> bool {
         || (first_line.starts_with(b"#!") && bstr::ByteSlice::contains_str(first_line, "python"))
 }
 
-/// Whether Python source defines `grade`, and neither calls it nor hands it on.
+/// Whether Python source is a function for `python:`. Either nothing calls its `grade`, or that
+/// takes our inputs and the rest of the file neither reads the work nor exits.
 pub fn is_function(source: &[u8]) -> bool {
-    static PATTERNS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
-        [r"(?m-u)^(\xEF\xBB\xBF)?def grade\(", r"(?m-u)^[^#\n]*?(\bgrade\(|[(=,] ?grade\b)"]
-            .map(|pattern| Regex::new(pattern).expect("it is valid"))
+    static PATTERNS: LazyLock<[Regex; 3]> = LazyLock::new(|| {
+        [
+            r"(?m-u)^(?:\xEF\xBB\xBF)?(?:async )?def grade *\([\s*,]*(\w*)",
+            r"(?m-u)^[^#\n]*?(\bgrade *\(|[(=,] ?grade\b)",
+            r"(?-u)OUTCOME_|\bexit\(|SystemExit|\bopen\(|read_text\(",
+        ]
+        .map(|pattern| Regex::new(pattern).expect("it is valid"))
     });
-    let [definition, mention] = &*PATTERNS;
-    definition.is_match(source) && mention.find_iter(source).count() == 1
+    let [definition, mention, sign_of_a_script] = &*PATTERNS;
+    let Some(found) = definition.captures(source) else { return false };
+    let inputs = "answer task data options exit_code stdout stderr changes read_file ask_model";
+    let takes_an_input = inputs.split(' ').any(|input| input.as_bytes() == &found[1]);
+    mention.find_iter(source).count() == 1 || (takes_an_input && !sign_of_a_script.is_match(source))
 }

@@ -8,7 +8,7 @@ mod resolver;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 pub use guest::is_function;
 pub(super) use resolver::Resolver;
@@ -253,12 +253,20 @@ impl GraderSpec {
         self.wasi().map(|wasi| &wasi.options).or(self.command_options.as_ref())
     }
 
-    /// Stands for what it checks, wherever its files lie and whatever its limits are.
+    /// Stands for what it checks, wherever its files lie. A limit counts only where it can fail work.
     pub fn digest(&self) -> Digest {
         let files: Vec<_> = self.clone().pinned_files().iter().map(|file| file.digest).collect();
         let models: Vec<_> = self.models().map(ModelSpec::id).collect();
-        let command = if let GraderKind::Command(command) = &self.kind { command } else { "" };
-        Digest::of_json(&(&self.name, command, self.options(), files, models, self.weight))
+        let settings = match &self.kind {
+            GraderKind::Wasi(WasiSpec { guest: guest @ Guest::Code(_), sandbox, .. }) => {
+                json!([guest, self.timeout, sandbox.max_memory, sandbox.max_output])
+            }
+            GraderKind::Wasi(WasiSpec { sandbox, .. }) => json!([sandbox.files, sandbox.env]),
+            GraderKind::Judge { read_files, .. } => json!(read_files),
+            GraderKind::Command(command) => json!(command),
+            _ => json!(self.reviewer().map(|agent| &agent.name)),
+        };
+        Digest::of_json(&(&self.name, settings, self.options(), files, models, self.weight))
     }
 
     pub fn pinned_files(&mut self) -> Vec<&mut PinnedFile> {

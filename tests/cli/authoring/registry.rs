@@ -35,7 +35,7 @@ fn serve_once(head: &'static str, body: Vec<u8>) -> String {
 #[test]
 fn inspect_shows_the_digest_kind_imports_and_allowances() {
     let project = project();
-    let shown = project.run(&["grader", "inspect", "g.wasm"]).exits(0);
+    let shown = project.run(&["grader", "inspect", "g.wasm", "-v"]).exits(0);
     let shown = shown.says(&digest(&released_grader())).says("a component of outcome:grader");
     shown.says("outcome:grader/types@1.0.0").says("all of the project, read-only").says("30s");
 

@@ -68,7 +68,7 @@ fn a_bad_line_is_an_error_row_with_its_number_and_the_rest_go_on() {
     for (line, cause) in [
         (&br#"{"answer": "yes""#[..], "not valid JSON"),
         (br#"{"answer": "yes"} {"answer": "no"}"#, "not valid JSON"),
-        (br#"{"answer": "no", "answer": "yes"}"#, "duplicate"),
+        (br#"{"answer": "no", "answer": "yes"}"#, "`answer` twice"),
         (br#"["a", "b"]"#, "not a JSON object"),
         (br#"{"answer": 42}"#, "`answer` is not a string"),
         (br#"{"anwser": "yes"}"#, "give the line an `answer`"),

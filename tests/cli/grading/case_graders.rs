@@ -28,7 +28,7 @@ fn a_case_adds_its_graders_to_those_of_the_flags_only_on_request() {
 fn a_case_gets_no_command_no_grant_and_no_file_outside() {
     let project = Project::new(&[("check.sh", "touch ran; mkdir x; /bin/touch ran")]);
     project.write("../outside.sh", "true");
-    let own = "graders: {mine: 'command:touch ran', granted: {verify: check.sh, env: HOME}}";
+    let own = "graders: {mine: 'command:touch ran', granted: {js: 'true', env: HOME}}";
     project.write("../home/.config/outcome-loop/config.yaml", own);
     let graders = [
         json!("command:touch ran"),
@@ -48,5 +48,27 @@ fn a_case_gets_no_command_no_grant_and_no_file_outside() {
     }
     grade(&project, &[json!("verify:check.sh")], &flags).exits(4).says("--allow-exec");
     grade(&project, &[json!("verify:../outside.sh")], &flags).exits(4).says("a case may not");
+    grade(&project, &[json!({"js": "true", "timeout": "none"})], &flags).exits(4).says("at most");
     assert!(!project.has("ran"));
+}
+
+#[test]
+fn a_case_reads_only_a_folder_of_its_own() {
+    let project = Project::new(&[(".env", "SECRET"), ("a/.env", "shown")]);
+    let line = |dir| json!({"dir": dir, "graders": "text:{file: .env, equals: x}"}).to_string();
+    project.write("cases", [None, Some("."), Some("a")].map(line).join("\n"));
+    project
+        .run(&["grade", "--batch", "cases", "--case-graders"])
+        .says("shown")
+        .never_says("SECRET");
+}
+
+#[test]
+fn resume_refuses_the_rows_of_a_grader_that_has_changed() {
+    let project = Project::new(&[("check.sh", "true")]);
+    let (graders, flags) = ([json!("verify:check.sh")], ["--case-graders", "--resume", "rows"]);
+    grade(&project, &graders, &flags).exits(0);
+    grade(&project, &graders, &flags).exits(0).says("1 done before");
+    project.write("check.sh", "false");
+    grade(&project, &graders, &flags).exits(2).says("give --resume a new file");
 }

@@ -107,6 +107,7 @@ fn in_a_job_a_guest_sees_the_rounds_files_from_the_commands_folder() {
 fn a_guest_reads_only_the_variables_that_are_named() {
     let project = Project::new(&[]).with_env("REGION", "north").with_env("TOKEN", "dummy");
     let seen = |settings| reasons(&grade(&project, &showing_environment(), settings).exits(0));
-    assert_eq!(seen(""), "");
-    assert_eq!(seen("env: [REGION, UNSET]"), "REGION=north");
+    let protocol = "OUTCOME_TASK=OUTCOME_DATA={}OUTCOME_OPTIONS={}";
+    assert_eq!(seen(""), protocol);
+    assert_eq!(seen("env: [REGION, UNSET]"), format!("REGION=north{protocol}"));
 }

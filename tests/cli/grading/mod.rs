@@ -4,6 +4,7 @@ mod batches;
 mod built_in;
 mod cache;
 mod case_graders;
+mod code;
 mod confinement;
 mod determinism;
 mod guests;

@@ -81,7 +81,10 @@ fn bad_usage_says_what_to_do() {
         (&[][..], "name a check with --grader"),
         (&["--grader", "exit_code"], "use `--grader command:CMD`"),
         (&["--grader", "g.wasm"], "did you mean `wasm:g.wasm`"),
-        (&["--grader", "command:true", "--options", "{}"], "only WASI graders take --options"),
+        (
+            &["--grader", "review:command:true", "--options", "{}"],
+            "only WASI graders and commands take --options",
+        ),
         (&["--grader", "command:true", "--data", "{a}"], "not JSON"),
         (&["--grader", "command:true", "--shard", "1/2"], "--batch"),
     ] {

@@ -54,7 +54,12 @@ fn a_printed_verdict_can_fail_but_never_overrule_an_exit_code() {
         (r#"{"error": "no gold"}"#, 0, 4, "no gold"),
         (r#"{"error": "not found"}"#, 1, 1, "not found"),
         (r#"{"pass": 12, "fail": 0}"#, 0, 0, "pass"),
-        (r#"ok 1 - reads {"pass": false}"#, 0, 0, "pass"),
+        (r#"{"score": 0.5}"#, 0, 0, "pass"),
+        (r#"  ...{"pass": true} {"pass": false}"#, 0, 1, "fail"),
+        (r#"{"pass": 0}"#, 0, 4, "malformed"),
+        (r#"{"score": 0, "reasons": ["bad"]}"#, 0, 4, "malformed"),
+        ("{'details': {'a': 1}, 'pass': False}", 0, 4, "malformed"),
+        (r#"{"pass": true, "error": "no gold"}"#, 0, 4, "no gold"),
         ("{\"error\": \"retrying\"}\nfine", 0, 0, "pass"),
     ] {
         project.write("output", output);
@@ -69,6 +74,13 @@ fn a_printed_verdict_can_fail_but_never_overrule_an_exit_code() {
 
 #[test]
 fn a_function_is_refused_as_a_script_that_would_pass_anything() {
-    let project = Project::new(&[("g.py", "def grade(answer):\n    return False\n")]);
-    project.run(&["grade", "--grader", "verify:g.py"]).exits(2).says("use `python:g.py`");
+    for script in [
+        "def grade():\n    return False\n",
+        "'Call grade(answer).'\ndef grade(answer: str, exit_code):\n    return False\n",
+        "def grade(answer): return False\nif __name__ == '__main__': print(grade('x'))\n",
+    ] {
+        let project = Project::new(&[("g.py", script)]);
+        project.run(&["grade", "--grader", "verify:g.py"]).exits(2).says("use `python:g.py`");
+        project.run(&["grader", "inspect", "g.py"]).exits(0).says("a Python function");
+    }
 }

@@ -45,6 +45,7 @@ fn a_damaged_table_is_never_read_as_fewer_cases() {
     grade("t.csv", "answer,gold,gold\n1,1,2\n", &[]).exits(2).says("two columns named `gold`");
     grade("t.csv", "answer,gold\n", &[]).exits(2).says("holds no case");
     grade("t.csv", "reply,gold\n1,1\n", &[]).exits(4).says("use --map");
+    grade("t.csv", "answer\na\n\"\"\n", &["--data", r#"{"gold": "a"}"#]).says("1 passed, 1 failed");
     grade("t.csv", CLEAN, &["--map", "answer=reply"]).exits(2).says("id, answer, gold");
 }
 
@@ -59,6 +60,12 @@ fn map_renames_and_the_other_keys_become_data() {
 }
 
 #[test]
+fn columns_are_added_to_the_data_of_the_flag_and_graders_among_them_get_a_warning() {
+    let run = grade("t.csv", "answer,graders\na,x\n", &["--data", r#"{"gold": "a"}"#]);
+    run.exits(0).says("--case-graders");
+}
+
+#[test]
 fn rows_hold_the_group_and_label_and_a_pass_rate_sets_the_exit_code() {
     let table = "answer,gold,model,ok\n1,1,a,TRUE\n1,2,b,0\n1,1,b,\n1,1,b,maybe\n";
     let flags = ["--group-by", "data.model", "--label", "data.ok", "--min-pass-rate"];
@@ -66,7 +73,8 @@ fn rows_hold_the_group_and_label_and_a_pass_rate_sets_the_exit_code() {
     assert_eq!(column(&run, "group"), json!(["a", "b", "b", "b"]));
     assert_eq!(column(&run, "label"), json!([true, false, null, null]));
     run.says("make it true or false");
-    grade("t.csv", table, &[&flags[..], &["0.51"]].concat()).exits(1).says("is below the minimum");
+    grade("t.csv", table, &[&flags[..], &["0.8"]].concat()).exits(1).says("is below the minimum");
+    grade("t.csv", table, &[&flags[..], &["0.7"]].concat()).exits(4);
     grade("t.csv", table, &["--label", "data.okay"]).exits(1).says("no `data.okay` for --label");
 }
 

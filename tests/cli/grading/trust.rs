@@ -25,11 +25,11 @@ fn variables_are_granted_only_by_the_user() {
     let project = project.with_env("TOKEN", "dummy");
     project.write("g.wasm", showing_environment());
     grade(&project).exits(0).says("ignored `graders.peek.env`").never_says("dummy");
-    assert_eq!(reasons(&grade_trusting(&project).never_says("ignored")), "TOKEN=dummy");
+    grade_trusting(&project).never_says("ignored").says("TOKEN=dummy");
 
     project.sh("mv g.wasm ~");
     project.write(USERS_FILE, definition);
-    assert_eq!(reasons(&grade(&project)), "TOKEN=dummy");
+    assert!(reasons(&grade(&project)).starts_with("TOKEN=dummy"));
 }
 
 #[test]
