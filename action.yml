@@ -24,7 +24,10 @@ inputs:
     description: The folder to start in.
     default: .
   binary:
-    description: The path of an outcome-loop binary to use instead of building one.
+    description: The path of an outcome-loop binary to use instead of the release's.
+  user-namespaces:
+    description: Whether to switch user namespaces on, with sudo, on GitHub's hosted Linux runners.
+    default: "true"
 
 outputs:
   status:
@@ -51,16 +54,30 @@ runs:
         LOOP_BINARY: ${{ inputs.binary }}
       run: exec bash "$GITHUB_ACTION_PATH/action/locate.sh"
 
+    - name: Allow user namespaces
+      shell: bash
+      env:
+        LOOP_USER_NAMESPACES: ${{ inputs.user-namespaces }}
+      run: exec bash "$GITHUB_ACTION_PATH/action/namespaces.sh"
+
+    - name: Download the binary
+      id: release
+      if: inputs.binary == ''
+      shell: bash
+      env:
+        LOOP_ROOT: ${{ steps.locate.outputs.root }}
+      run: exec bash "$GITHUB_ACTION_PATH/action/download.sh"
+
     - name: Restore the binary
       id: binary
-      if: inputs.binary == ''
+      if: steps.release.outputs.found == 'false'
       uses: actions/cache/restore@v5
       with:
         path: ${{ steps.locate.outputs.root }}/bin
         key: ${{ steps.locate.outputs.key }}-binary
 
     - name: Build the binary
-      if: inputs.binary == '' && steps.binary.outputs.cache-hit != 'true'
+      if: steps.release.outputs.found == 'false' && steps.binary.outputs.cache-hit != 'true'
       shell: bash
       env:
         LOOP_ROOT: ${{ steps.locate.outputs.root }}
@@ -68,7 +85,7 @@ runs:
 
     # Saved now, before any agent has run and whether or not the job passes.
     - name: Save the binary
-      if: inputs.binary == '' && steps.binary.outputs.cache-hit != 'true'
+      if: steps.release.outputs.found == 'false' && steps.binary.outputs.cache-hit != 'true'
       uses: actions/cache/save@v5
       with:
         path: ${{ steps.locate.outputs.root }}/bin

@@ -6,11 +6,8 @@ source "$GITHUB_ACTION_PATH/action/common.sh"
 
 [[ $RUNNER_OS != Windows ]] || fail "outcome-loop needs a Linux or macOS runner"
 
-# All that the binary is built from.
 sources() {
-  cd "$GITHUB_ACTION_PATH"
-  find Cargo.toml Cargo.lock src wit graders -name target -prune -o -type f -print0 |
-    LC_ALL=C sort -z | xargs -0 "${sha256[@]}"
+  source_digest "$GITHUB_ACTION_PATH"
   # A binary does not start under an older C library.
   getconf GNU_LIBC_VERSION 2>/dev/null || true
 }

@@ -166,31 +166,6 @@ fn shards_split_a_batch_and_later_jobs_reuse_the_compiled_grader() {
     assert_eq!(ids, ["a", "b", "c"]);
 }
 
-/// An optimised build of this crate takes minutes, so cargo builds a small one that calls it.
-#[test]
-fn the_binary_is_built_from_the_actions_checkout_once_for_each_source() {
-    let project = broken_project();
-    let call = format!(
-        "std::os::unix::process::CommandExt::exec(std::process::Command::new({BINARY:?}).args(std::env::args().skip(1)))"
-    );
-    project.write("../action/src/main.rs", format!("fn main() {{ panic!(\"{{}}\", {call}) }}"));
-    project.write("../action/Cargo.toml", "[package]\nname = \"outcome-loop\"\nversion = \"0.1.0\"\nedition = \"2024\"\n[workspace]\n");
-    project.sh(&format!("cd ../action && mkdir wit graders && cp -R '{REPOSITORY}'/action{{,.yml}} . && cargo generate-lockfile"));
-    project.write("rust-toolchain.toml", "[toolchain]\npath = \"/not/for/the/action\"\n");
-    let runner =
-        Runner { project: &project, action: project.base.join("action"), meanwhile: &|_, _| {} };
-    let builds = || {
-        let job = runner.run(&[("command", "./check.sh"), ("agent", "none")]);
-        assert_eq!(job.outputs["status"], "not_met", "{}", job.log);
-        job.ran("Build the binary")
-    };
-    assert!(builds());
-    project.write("../action/README.md", "no part of the binary");
-    assert!(!builds());
-    project.write("../action/wit/grader.wit", "// a part of it");
-    assert!(builds());
-}
-
 #[test]
 #[ignore = "needs actionlint and shellcheck"]
 fn actionlint_and_shellcheck_accept_the_action_and_the_samples() {

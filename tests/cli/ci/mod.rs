@@ -1,6 +1,7 @@
 //! Reports for CI, and the GitHub Action.
 
 mod action;
+mod action_setup;
 mod outputs;
 mod runner;
 

@@ -127,6 +127,7 @@ impl Runner<'_> {
         let mut bash = self.project.program("bash");
         bash.args(["--noprofile", "--norc", "-eo", "pipefail", "-c", script]);
         bash.envs([("GITHUB_ACTION_PATH", &self.action), ("RUNNER_TEMP", &temp)]);
+        bash.env("GITHUB_WORKSPACE", &self.project.root);
         bash.envs([
             ("GITHUB_ACTIONS", "true"),
             ("CI", "true"),
