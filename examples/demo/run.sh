@@ -1,8 +1,14 @@
 #!/bin/sh
 # Runs the loop on a copy of this folder, so that the example stays broken for the next time.
 set -eu
+demo=$(cd "$(dirname "$0")" && pwd)
 copy=$(mktemp -d)
 trap 'rm -rf "$copy"' EXIT
-cp -R "$(dirname "$0")/." "$copy"
-cd "$copy"
-outcome-loop "python3 -m unittest" --agent command:./agent.sh "$@"
+cp -R "$demo/." "$copy"
+
+set -- -C "$copy" "python3 -m unittest" --agent command:./agent.sh "$@"
+if command -v outcome-loop >/dev/null; then
+  outcome-loop "$@"
+else
+  cargo run --manifest-path "$demo/../../Cargo.toml" -- "$@"
+fi

@@ -11,7 +11,7 @@ pub enum Level {
     Warning,
 }
 
-/// Scripts match on these names, and docs/loop.md explains them.
+/// Scripts match on these names, and docs/loop.md links here for the list.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum FindingCode {

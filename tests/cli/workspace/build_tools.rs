@@ -2,13 +2,19 @@
 
 use std::fs;
 
-use crate::support::{BINARY, Project, REPOSITORY, Run};
+use crate::support::{Project, Run};
 
 #[test]
-fn the_readmes_example_passes() {
-    let project = Project::new(&[]).with_env("OUTCOME_LOOP", BINARY);
-    let demo = project.program(format!("{REPOSITORY}/examples/cargo-fix/demo.sh")).output();
-    Run::from(demo.unwrap()).exits(0).says("passed on iteration 2.").says("src/main.rs | +");
+fn cargo_fix_serves_as_an_agent() {
+    let project = Project::in_git(&[
+        (".gitignore", "target\nCargo.lock\n"),
+        ("Cargo.toml", "[package]\nname = 'app'\nedition = '2024'"),
+        ("src/main.rs", "use std::fmt;\nfn main() {}\n"),
+    ]);
+    let no_warning = ["--grader", "exit_code", "--grader", "text:{not_contains: 'warning:'}"];
+    let job = project.job("cargo run 2>&1", "cargo fix --allow-dirty", &no_warning);
+    job.exits(0).says("passed on iteration 2.");
+    assert!(!project.read("src/main.rs").contains("std::fmt"));
 }
 
 #[test]
