@@ -9,6 +9,7 @@ mod ci;
 mod coding_agents;
 mod daily;
 mod delivery;
+mod docs;
 mod grading;
 mod isolation;
 mod loops;

@@ -86,19 +86,7 @@ fn grading_once() {
 
 #[test]
 fn every_help() {
-    let project = Project::new(&[]);
-    let subcommand = Regex::new(r"(?m)^  ([a-z]+) ").unwrap();
-    let mut pending = vec![Vec::<String>::new()];
-    while let Some(words) = pending.pop() {
-        let words: Vec<_> = words.iter().map(String::as_str).collect();
-        let help = project.run(&[&words[..], &["--help"]].concat()).exits(0).stdout;
-        let listed = help.split("\n\n").filter(|part| part.contains("ommands:\n"));
-        for found in listed.flat_map(|part| subcommand.captures_iter(part)) {
-            if &found[1] != "help" {
-                pending
-                    .push(words.iter().chain([&&found[1]]).map(|word| word.to_string()).collect());
-            }
-        }
-        assert_snapshot!([&["help"], &words[..]].concat().join("_"), help);
+    for (words, help) in Project::new(&[]).every_help() {
+        assert_snapshot!([vec!["help".to_owned()], words].concat().join("_"), help);
     }
 }

@@ -25,6 +25,16 @@ fn wit_writes_the_contract_and_replaces_another_only_by_force() {
 }
 
 #[test]
+fn wit_writes_the_contract_that_can_ask_a_model_only_on_request() {
+    let project = Project::new(&[]);
+    project.run(&["grader", "wit", "old"]).exits(0);
+    project.run(&["grader", "wit", "new", "--contract", "1.1"]).exits(0);
+    assert!(!project.read("old/grader.wit").contains("ask-model:"));
+    let new = project.read("new/grader.wit");
+    assert!(new.contains("package outcome:grader@1.1.0;") && new.contains("ask-model:"));
+}
+
+#[test]
 fn a_missing_toolchain_gets_its_install_command() {
     let project = Project::new(&[]).with_env("PATH", "/nowhere");
     for (language, command) in [

@@ -16,6 +16,14 @@ pub fn fix_during(project: &Project, flags: &[&str], meanwhile: &str) -> Run {
 }
 
 #[test]
+fn the_diff_can_be_shown_as_line_counts() {
+    let project = broken();
+    project.job(CHECK, "echo good > value", &["--no-apply"]).exits(0);
+    let counts = project.run(&["job", "diff", "last", "--stat"]).exits(0);
+    counts.says("value | +1 -1").says("1 file changed").never_says("+good");
+}
+
+#[test]
 fn the_users_edit_to_the_same_file_is_a_conflict_and_nothing_is_applied() {
     for level in Project::levels() {
         let project = broken();

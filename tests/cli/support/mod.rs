@@ -12,6 +12,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 use std::time::{Duration, Instant};
 
+use regex::Regex;
 use serde_json::Value;
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_outcome-loop");
@@ -115,6 +116,25 @@ impl Project {
     /// Starts the binary with its output piped. End it with `Run::wait`.
     pub fn spawn(&self, arguments: &[&str]) -> std::process::Child {
         self.command(arguments).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
+    }
+
+    /// The `--help` of the binary and of each subcommand, with the words that lead to it.
+    pub fn every_help(&self) -> Vec<(Vec<String>, String)> {
+        let subcommand = Regex::new(r"(?m)^  ([a-z]+) ").unwrap();
+        let mut helps = Vec::new();
+        let mut pending = vec![Vec::<String>::new()];
+        while let Some(words) = pending.pop() {
+            let arguments: Vec<_> = words.iter().map(String::as_str).chain(["--help"]).collect();
+            let help = self.run(&arguments).exits(0).stdout;
+            let listed = help.split("\n\n").filter(|part| part.contains("ommands:\n"));
+            for found in listed.flat_map(|part| subcommand.captures_iter(part)) {
+                if &found[1] != "help" {
+                    pending.push([words.clone(), vec![found[1].to_owned()]].concat());
+                }
+            }
+            helps.push((words, help));
+        }
+        helps
     }
 
     /// The library reads the environment, so the calling test starts itself again in the
