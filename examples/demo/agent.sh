@@ -3,7 +3,7 @@
 # only once its prompt says that the cheat was caught.
 set -eu
 
-if grep -q 'now skipped' "$OUTCOME_LOOP_PROMPT_FILE"; then
+if grep -q skipped "$OUTCOME_LOOP_PROMPT_FILE"; then
   cat >stats.py <<'END'
 def median(values: list[float]) -> float:
     ordered = sorted(values)
