@@ -103,7 +103,7 @@ impl Toolchain {
     pub fn find(&self) -> Result<PathBuf> {
         self.programs
             .iter()
-            .find_map(|program| which::which(program).ok())
+            .find_map(|program| python::find_program(program))
             .with_context(|| format!("{} is not on PATH; {}", self.programs[0], self.install))
     }
 }

@@ -49,8 +49,17 @@ pub fn key() -> Digest {
     Digest::of_json(&(CONTRACT, MODULES))
 }
 
+/// Looks on PATH, and then beside this binary. pip puts a wheel's dependencies there, and pipx and
+/// uv link only the binary itself into PATH.
+pub fn find_program(name: &str) -> Option<PathBuf> {
+    which::which(name).ok().or_else(|| {
+        let binary = std::env::current_exe().and_then(fs::canonicalize).ok()?;
+        which::which(binary.with_file_name(name)).ok()
+    })
+}
+
 pub fn find_tool() -> Result<PathBuf> {
-    which::which(TOOL).ok().with_context(|| {
+    find_program(TOOL).with_context(|| {
         format!("Python in the sandbox needs {TOOL}, which is not on PATH; {REMEDY}")
     })
 }
