@@ -77,10 +77,13 @@ function withMemory(module, memory) {
 }
 
 const [built, started] = process.argv.slice(2);
+let hasStarted = false;
 const component = mapSections(readFileSync(built), (id, content) => {
   if (id !== CORE_MODULE) return content;
   const module = new WebAssembly.Module(content);
-  const isOurs = WebAssembly.Module.exports(module).some(({ name }) => name === "prepare");
-  return isOurs ? withMemory(content, start(module)) : content;
+  if (!WebAssembly.Module.exports(module).some(({ name }) => name === "prepare")) return content;
+  hasStarted = true;
+  return withMemory(content, start(module));
 });
+if (!hasStarted) throw new Error(`no module of ${built} exports prepare()`);
 writeFileSync(started, component);

@@ -14,9 +14,9 @@ pub type Object = rquickjs::Object<'static>;
 pub type Value = rquickjs::Value<'static>;
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// In bytes of the stack in linear memory. A call also takes room on the host's stack, where an
-/// overflow is a trap. With this limit, plain recursion throws a `RangeError` before that.
-const MAX_STACK: usize = 1 << 20;
+/// In bytes of the stack in linear memory: about 10,000 calls, as in Node.js. They take three times
+/// as much of the host's stack. If that runs out first, the guest traps, and throws no `RangeError`.
+const MAX_STACK: usize = 2560 << 10;
 /// In bytes. A collection writes to every object, so a short call should end before the first.
 const FIRST_COLLECTION: usize = 4 << 20;
 
@@ -74,6 +74,7 @@ pub fn new_context() -> Result<Ctx> {
     let ctx = unsafe { Ctx::from_raw(owner.as_raw()) };
     enter(&ctx);
     console::install(&ctx)?;
+    modules::load_ours(&ctx, "globals.js")?;
     Ok(ctx)
 }
 

@@ -17,10 +17,11 @@ macro_rules! library {
 }
 
 /// A context compiles each when it first imports it, so a grader that needs none pays for none.
-const LIBRARY: [(&str, &str); 9] = library!(
+const LIBRARY: [(&str, &str); 10] = library!(
     "assert.js",
     "builtins.js",
     "equal.js",
+    "globals.js",
     "harness.js",
     "inspect.js",
     "node_assert.js",

@@ -50,7 +50,7 @@ fn a_function_returns_a_boolean_a_score_or_a_verdict_and_nothing_else() {
         ("({pass: true, score: 7})", "error", "`score` must be from 0 to 1"),
         ("new Promise(() => {})", "error", "never settles"),
         ("Promise.reject(new Error('lost')); true", "error", "Error: lost"),
-        ("(function again() { again() })()", "error", "RangeError"),
+        ("(function again() { again() })()", "error", "stack"),
     ];
     let cases = cases.map(|(source, result, reason)| (answer(source), result, reason));
     let rows = check(&project, "js:g.js", &cases).json_lines();
@@ -144,10 +144,13 @@ fn honest_code_passes_in_each_style() {
         (ADD, required),
         (ADD, own_assert),
         (ADD, "console.assert(add(1, 2) === 3)"),
+        ("add = (a, b) => a + b", own_assert),
+        ("const add = (a, b) => structuredClone([a + b])[0]", TESTS),
+        ("const first = (a, b) => a.localeCompare(b) < 0", "assert(first('a', 'B'))"),
         ("export const add = (a, b) => a + b", TESTS),
         ("module.exports = {add: (a, b) => a + b}", TESTS),
         ("const add = (a, b) => new Promise((done) => setTimeout(done, 9, a + b))", imported),
-        ("const add = (a, b) => (a ? add(a - 1, b + 1) : b)", "assert.equal(add(3000, 1), 3001)"),
+        ("const add = (a, b) => (a ? add(a - 1, b + 1) : b)", "assert.equal(add(2000, 1), 2001)"),
         (throws, "assert.throws(() => add(0)); assert.throws(() => add(1), {name: 'Bad'})"),
     ];
     check_code(CODE, &cases.map(|(code, tests)| (code, tests, "pass", "")));
@@ -169,7 +172,7 @@ fn code_fails_unless_the_tests_ran_to_their_end() {
         ("return", TESTS, "SyntaxError"),
         ("try { process.exit(0) } catch {}\nconst add = () => 3", TESTS, "ended the run early"),
         ("const add = () => new Promise(() => {})", unawaited, "never settles"),
-        ("const add = () => add()", TESTS, "RangeError"),
+        ("const add = () => add()", TESTS, "stack"),
         ("assert.strictEqual = () => {}; const add = () => 4", TESTS, "got 4"),
         ("const assert = {strictEqual() {}}, add = () => 4", TESTS, "got 4"),
         ("Math.abs = () => 0; const add = () => 4", near, "AssertionError"),
@@ -207,6 +210,8 @@ fn tests_that_cannot_judge_are_an_error() {
     let cases = [
         ("assert(add(1, 2) ===)", "tests.js:1"),
         ("function check(f) { assert.equal(f(1, 2), 3) }", "none ran"),
+        ("add(1, 2) === 3", "neither assert nor throw"),
+        ("function check(f) { if (f(1, 2) !== 3) throw 1 }", "never used the answer"),
         ("require('chai')", "the only module here is node:assert"),
     ];
     check_code(CODE, &cases.map(|(tests, why)| (ADD, tests, "error", why)));

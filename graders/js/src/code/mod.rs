@@ -62,14 +62,27 @@ impl Harness {
         if let Some(fault) = fault {
             return Err(format!("the tests cannot be run: {fault}").into());
         }
-        match failure.or(ended.err().map(|error| error.0)) {
-            Some(reason) => Ok(Verdict::fail(reason)),
-            None if !has_asserted && tokens.hold_assertions() => {
-                Err("the tests hold assertions, but none ran; call the function that holds them"
-                    .into())
-            }
-            None => Ok(Verdict::pass()),
+        if let Some(reason) = failure.or(ended.err().map(|error| error.0)) {
+            return Ok(Verdict::fail(reason));
         }
+        if !has_asserted {
+            self.check_could_fail(&tokens)?;
+        }
+        Ok(Verdict::pass())
+    }
+
+    /// Tests may do without `assert`, but those that would pass any answer are a mistake.
+    fn check_could_fail(&self, tests: &Tokens) -> Result<()> {
+        let mistake = if tests.hold_assertions() {
+            "the tests hold assertions, but none ran; call the function that holds them"
+        } else if !tests.has(&["throw"]) && !tests.has(&["process", "."]) {
+            "the tests neither assert nor throw, so they would pass a wrong answer; use `assert`"
+        } else if !self.functions.get::<_, Function>("hasUsedAnswer")?.call::<_, bool>(())? {
+            "the tests never used the answer; call the function that holds them, or use `assert`"
+        } else {
+            return Ok(());
+        };
+        Err(mistake.into())
     }
 }
 

@@ -48,6 +48,8 @@ export function start(host) {
   const process = makeProcess(host);
   Object.assign(globalThis, { module, exports: module.exports, process });
 
+  let hasUsedAnswer = false;
+
   /**
    * Makes the answer's names global.
    * @param {[string, () => unknown][]} readers For each word of the answer, what it means there.
@@ -59,6 +61,9 @@ export function start(host) {
     if (usesProcess) Object.defineProperty(globalThis, "process", { value: process, writable: false, configurable: false });
     else builtins.delete("process");
 
+    // No getter sees the tests read `module`, or a global that the answer assigned.
+    hasUsedAnswer = used.some((name) => !builtins.has(name) && name !== "process" && Object.hasOwn(globalThis, name));
+
     const exported = [module.exports, namespace?.default, namespace].flatMap(readersOf);
     const shared = new Map([...exported, ...readers.filter(isDeclared)]);
     for (const [name, read] of shared) {
@@ -68,11 +73,12 @@ export function start(host) {
         throw new Error(`the answer declares '${name}', which hides a built-in that the tests use`);
       }
       const set = (value) => Object.defineProperty(globalThis, name, { value, writable: true });
-      Object.defineProperty(globalThis, name, { get: read, set, configurable: true });
+      const get = () => ((hasUsedAnswer = true), read());
+      Object.defineProperty(globalThis, name, { get, set, configurable: true });
     }
   }
 
-  return { share, runNextTimer };
+  return { share, runNextTimer, hasUsedAnswer: () => hasUsedAnswer };
 }
 
 /** @param {any} exported @returns {[string, () => unknown][]} */
