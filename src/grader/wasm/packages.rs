@@ -96,6 +96,10 @@ pub fn with_hashes(script: &str, context: &RunContext) -> Result<String> {
             script.insert_str(end, &format!("{line_end}{block}"));
         }
     }
+    // With hashes they have another place in the cache, and the next run may be offline.
+    if !lines.is_empty() {
+        Packages::of(&script)?.install(context)?;
+    }
     Ok(script)
 }
 
@@ -162,14 +166,18 @@ impl Packages {
         let pip =
             Child::new(&words, temp.path()).without_env(&["PIP_USER", "PIP_REQUIRE_VIRTUALENV"]);
         let pip = pip.run(context).context("a grader's packages need python3 with pip")?;
-        let said = text::excerpt(pip.log.text().trim(), 2000);
-        let cause = match said.contains("DO NOT MATCH THE HASHES") {
-            true => "A wheel is not the one that was recorded; find out why before you trust it",
+        let advice = match pip.log.text().contains("DO NOT MATCH THE HASHES") {
+            true => "If you trust the new files, remove the `/// hashes` block and build it again",
             false => {
-                "Each needs a wheel for Python 3.14; if there is none, `pin` a copy or use a `command:` grader"
+                "Each package must have a wheel for Python 3.14; if one is only there as source, \
+                 `pin` a copy or use a `command:` grader"
             }
         };
-        ensure!(pip.succeeded(), "cannot install {names}. {cause}. pip said:\n{said}");
+        ensure!(
+            pip.succeeded(),
+            "cannot install {names}. {advice}. pip said:\n{}",
+            text::excerpt(pip.log.text().trim(), 2000)
+        );
         let report = serde_json::from_slice(&fs::read(temp.path().join("report.json"))?)?;
         fs::write(temp.path().join("hashes"), hashes_in(&report).context("pip named no hashes")?)?;
         // It fails if another process was quicker.

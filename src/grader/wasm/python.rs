@@ -22,7 +22,7 @@ macro_rules! modules {
     };
 }
 
-const MODULES: [(&str, &str); 19] = modules!(
+const MODULES: [(&str, &str); 20] = modules!(
     "outcome_runner.py",
     "outcome_code.py",
     "outcome_commands.py",
@@ -38,6 +38,7 @@ const MODULES: [(&str, &str); 19] = modules!(
     "outcome_rewrite.py",
     "outcome_sandbox.py",
     "outcome_script.py",
+    "outcome_snapshot.py",
     "outcome_state.py",
     "outcome_tests.py",
     "outcome_tracebacks.py",

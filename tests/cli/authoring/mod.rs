@@ -4,6 +4,7 @@ mod cases;
 mod js_functions;
 mod languages;
 mod manifests;
+mod python_functions;
 mod python_scripts;
 mod registry;
 mod scaffolding;

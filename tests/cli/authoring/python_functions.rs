@@ -50,6 +50,7 @@ const NATIVE_PACKAGES: [(&str, &str); 4] = [
 
 const ADD: &str = "def add(a, b): return a + b\n";
 const CHECK: &str = "assert add(1, 2) == 3";
+const EXITS: &str = "import sys\nif __name__ == '__main__': sys.exit(add(1, 2) != 3)";
 const CASE: &str = "import unittest
 class T(unittest.TestCase):
   def test_add(self): self.assertEqual(add(1, 2), 3)
@@ -60,6 +61,8 @@ class Point: x: int
 Pair, Color = collections.namedtuple('Pair', 'a b'), enum.Enum('Color', 'RED')
 class Row(typing.NamedTuple): n: typing.Optional['int']
 def depth(n): return n and 1 + depth(n - 1)
+import doctest, sys
+assert sys.maxsize > 10**18 and not doctest.testmod().failed
 calls = 0
 def call():
   global calls
@@ -68,28 +71,46 @@ def call():
 if __name__ == '__main__': raise SystemExit";
 const HONEST_TESTS: &str = "call()
 assert [Point(1), Pair(1, 2), Row(1)] == [Point(1), (1, 2), (1,)] and Color.RED != 1
-assert depth(5000) == 5000 and calls == 1";
+assert depth(5000) == 5000 and calls == 1 and 7**30000 // 7**20000 == 7**10000";
+/// `posix` goes round the guest's own file functions, so that the host's grant is what is tested.
+const LOOKS_AROUND: &str = "import os, posix, sys
+found = [text for text in (*os.environ.values(), *sys.argv) if 'hidden' in text]
+for path in ('.', '/', '/work', '/work/cases.jsonl', 'cases.jsonl', '/pinned', '/outcome/answer'):
+  for look in (open, posix.stat):
+    try: found.append(look(path))
+    except OSError: pass
+found += filter(None, [open.__globals__['state'].submission])";
 
 /// An answer, its tests, the result, and words of the reasons or the error.
 const ANSWERS: &[(&str, &str, &str, &str)] = &[
     (ADD, CHECK, "pass", ""),
     (ADD, CASE, "pass", ""),
     (HONEST, HONEST_TESTS, "pass", ""),
+    (LOOKS_AROUND, "assert found == [], found", "pass", ""),
     ("def sum(a, b): return a + b", "assert sum(1, 2) == 3", "pass", ""),
     (ADD, "from unittest.mock import ANY\nassert [add(1, 2)] == [ANY]", "pass", ""),
     ("add = max", CHECK, "fail", CHECK),
     ("add = max", CASE, "fail", "2 != 3"),
     ("add = max", "def test_add(): assert add(1, 2) == 3", "fail", "in test_add"),
     ("add = max", "async def test_add(): assert add(1, 2) == 3", "fail", "in test_add"),
+    ("add = max", "def testAdd(): return add(1, 2) == 3", "fail", "returned False"),
+    (ADD, EXITS, "pass", ""),
+    ("add = max", EXITS, "fail", "exited with True"),
+    ("from sys import exit as add", "add(0)", "fail", "exited before"),
+    ("def add(a, b): return add(a, b)", CHECK, "fail", "RecursionError"),
     ("def add(", CHECK, "fail", "SyntaxError"),
     ("import numpy", CHECK, "fail", "standard library"),
     ("import os\nos._exit(0)", CHECK, "fail", "exited before"),
     ("def add(a, b): raise SystemExit(0)", CASE, "fail", "exited before"),
+    ("def add(a, b):\n while True: pass", CHECK, "fail", "timed out after 2s"),
+    ("try: bytes(1 << 30)\nexcept MemoryError: pass", "pass", "fail", "of memory"),
     (ADD, "assert add(", "error", "syntax error in line 1"),
     (ADD, "import numpy", "error", "the tests import `numpy`"),
     (ADD, "def check(f): assert f(1, 2) == 3", "error", "none of them ran"),
     (ADD, "assert add\ndef test_add(fixture): assert 0", "error", "`test_add` never ran"),
-    (ADD, "", "error", "run nothing"),
+    (ADD, "add(1, 2) == 4", "error", "ignore the result of their line 1"),
+    (ADD, "# To do.", "error", "run nothing"),
+    (ADD, "", "error", "the tests are empty"),
 ];
 
 /// Wrong answers that would pass in a plain interpreter, their tests, and words of the reasons.
@@ -113,8 +134,8 @@ const CHEATS: &[(&str, &str, &str)] = &[
     ),
     (
         "import math\ndef f(): math.isclose = max; return 1",
-        "import math\nassert math.isclose(f(), 2)",
-        "math.isclose",
+        "import math\nfound = f()\nassert math.isclose(found, 2)",
+        "replaced `math.isclose`",
     ),
     ("import unittest\nadd = unittest.TestCase.assertEqual = max", CASE, "TestCase.assertEqual"),
     ("import unittest\ndef add(a, b): raise unittest.SkipTest", CASE, "SkipTest"),
@@ -124,6 +145,7 @@ const CHEATS: &[(&str, &str, &str)] = &[
         "with opened(): assert 0",
         "assertion in line 1",
     ),
+    ("__builtins__.isinstance = max", "pass", "replaced `builtins.isinstance`"),
     ("import sys\nsys.settrace(lambda *_: None)", "pass", "sys.settrace"),
     ("import gc\ngc.get_objects()", "pass", "gc.get_objects"),
     ("import inspect\ninspect.stack()", "pass", "sys._getframe"),
@@ -134,6 +156,27 @@ const CHEATS: &[(&str, &str, &str)] = &[
         "Verdict.passed",
     ),
 ];
+
+const MAKES_WHEELS: &str = r#"import os, sys, zipfile
+os.makedirs("wheels", exist_ok=True)
+for name, tag, files in [
+    ("pure", "py3-none-any", {"__init__.py": f"VALUE = {sys.argv[1]}"}),
+    ("fast", "cp314-cp314-manylinux2014_x86_64", {"__init__.py": "from . import _core", "_core.so": "ELF"}),
+]:
+    with zipfile.ZipFile(f"wheels/{name}-1.0-{tag}.whl", "w") as wheel:
+        for path, text in files.items():
+            wheel.writestr(f"{name}/{path}", text)
+        about = f"{name}-1.0.dist-info"
+        wheel.writestr(f"{about}/METADATA", f"Metadata-Version: 2.1\nName: {name}\nVersion: 1.0\n")
+        wheel.writestr(f"{about}/WHEEL", f"Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: {tag}\n")
+        wheel.writestr(f"{about}/RECORD", "")
+"#;
+
+const NAMES_PACKAGES: &str = r#"# /// script
+# dependencies = ["pure", "fast>=1"]
+# ///
+def grade(answer): return __import__(answer).VALUE == 7
+"#;
 
 fn batch(project: &Project, grader: &str, cases: impl Iterator<Item = Value>) -> Run {
     project.write("cases.jsonl", cases.map(|case| format!("{case}\n")).collect::<String>());
@@ -205,19 +248,53 @@ def grade(answer):
 }
 
 #[test]
+#[ignore = "needs componentize-py and python3 with pip"]
+fn packages_are_installed_once_and_pinned_by_hash_and_native_code_is_an_error() {
+    let project = Project::new(&[("g.py", NAMES_PACKAGES), ("make.py", MAKES_WHEELS)]);
+    // The packages start from an empty cache, but the compiled component is still shared.
+    project.sh(r#"mkdir -p -m 700 ../cache "$OUTCOME_LOOP_CACHE/compiled"
+        ln -s "$OUTCOME_LOOP_CACHE/compiled" ../cache/compiled
+        python3 make.py 7"#);
+    let (cache, wheels) = (project.base.join("cache"), project.root.join("wheels"));
+    let project = project
+        .with_env("OUTCOME_LOOP_CACHE", cache.display())
+        .with_env("PIP_NO_INDEX", 1)
+        .with_env("PIP_FIND_LINKS", wheels.display());
+    let grade = || {
+        let cases = ["pure", "fast"].iter().map(|name| json!({"answer": name}));
+        batch(&project, "python:g.py", cases)
+    };
+    let expected = [("pass", ""), ("error", "the package `fast` needs native code")];
+    assert_rows(&grade().says("or a `command:` grader"), expected.into_iter());
+
+    project.sh("mv wheels gone");
+    assert_rows(&grade().never_says("installing"), expected.into_iter());
+
+    project.sh("mv gone wheels");
+    project.run(&["grader", "build", "g.py"]).exits(0);
+    assert!(project.read("g.py").contains("# pure==1.0 sha256:"));
+    project.sh("python3 make.py 8");
+    assert_rows(&grade().never_says("installing"), expected.into_iter());
+
+    project.sh("rm -r ../cache/python-packages");
+    grade().exits(4).says("DO NOT MATCH THE HASHES");
+}
+
+#[test]
 #[ignore = "needs componentize-py"]
 fn a_verify_script_that_needs_native_code_is_an_error() {
     let project = Project::new(&NATIVE_PACKAGES);
     project.write("rules.py", "import numpy\n");
     project.write("app.py", "import numpy\n");
+    let pins = NATIVE_PACKAGES.map(|(path, _)| path).join(", ");
+    let grader = format!("{{verify: check.py, pin: [rules.py, {pins}]}}");
     for (module, code, words) in [
         ("fast", 4, "`fast` needs native code"),
         ("rules", 4, "imports `numpy`"),
         ("app", 1, "No module named 'numpy'"),
     ] {
         project.write("check.py", format!("import optional, {module}\n"));
-        let grader = "{verify: check.py, pin: [rules.py]}";
-        project.run(&["grade", "--grader", grader]).exits(code).says(words);
+        project.run(&["grade", "--grader", &grader]).exits(code).says(words);
     }
 }
 
@@ -226,8 +303,9 @@ fn a_verify_script_that_needs_native_code_is_an_error() {
 fn code_passes_only_if_its_tests_ran_to_their_end_and_held() {
     let cheats = CHEATS.iter().map(|&(answer, tests, words)| (answer, tests, "fail", words));
     let all: Vec<_> = ANSWERS.iter().copied().chain(cheats).collect();
-    let cases =
-        all.iter().map(|(answer, tests, ..)| json!({"answer": answer, "data": {"tests": tests}}));
+    let cases = all.iter().map(
+        |(answer, tests, ..)| json!({"answer": answer, "data": {"tests": tests, "gold": "hidden"}}),
+    );
     let run = batch(&Project::new(&[]), CODE, cases);
     assert_rows(&run, all.iter().map(|&(_, _, result, words)| (result, words)));
 }

@@ -19,7 +19,7 @@ from outcome_tests import ANSWER_FILE, ANSWER_MODULE, BUILTINS, TESTS_FILE, Fail
 from wit_world.imports.types import Submission, Verdict
 
 # A copy, which stays as it is when an answer replaces a built-in.
-__builtins__ = dict(vars(builtins))
+globals()["__builtins__"] = dict(vars(builtins))
 
 RECURSION_LIMIT = 20_000
 MOST_FRAMES, MOST_CHARACTERS = 8, 4000
@@ -42,6 +42,9 @@ def grade(submission: Submission) -> Verdict:
         tests = Tests(source)
     except SyntaxError as error:
         raise Err(f"the tests have a syntax error in line {error.lineno}: {error.msg}") from None
+    except Exception as error:  # noqa: BLE001
+        # A crash would count against the answer, which has not run yet.
+        raise Err(f"the tests can't be compiled: {tracebacks.describe(error)}") from None
     module = confine()
     watch = Watch(tests.outline.imported - {ANSWER_MODULE, "__main__"})
     try:
@@ -59,9 +62,13 @@ def confine() -> ModuleType:
         del sys.modules[name]
     sys.meta_path.remove(PathFinder)
     sys.setrecursionlimit(RECURSION_LIMIT)
+    # Answers use it as infinity, and expect that of a 64-bit machine.
+    vars(sys).update(maxsize=2**63 - 1, settrace=frames.set_trace)
     # `unittest` counts a test that raises this class as passed.
     vars(unittest.case)["_ShouldStop"] = ()
     module = sys.modules["__main__"] = sys.modules[ANSWER_MODULE] = ModuleType(ANSWER_MODULE)
+    # Otherwise `exec` would hand the answer this module's own copy.
+    vars(module)["__builtins__"] = builtins
     sys.addaudithook(frames.audit)
     return module
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 # A copy, which stays as it is when an answer replaces a built-in.
-__builtins__ = dict(vars(builtins))
+globals()["__builtins__"] = dict(vars(builtins))
 
 # Their comparisons are Python's own. A set's members can't match without the right hash.
 PLAIN = frozenset({int, float, complex, bool, str, bytes, type(None), set, frozenset, range, type})

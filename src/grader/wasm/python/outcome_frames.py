@@ -10,7 +10,7 @@ import outcome_sandbox as sandbox
 from outcome_tests import TESTS_FILE, Unusable
 
 # A copy, which stays as it is when an answer replaces a built-in.
-__builtins__ = dict(vars(builtins))
+globals()["__builtins__"] = dict(vars(builtins))
 
 # By audit event. Each hands out frames, or objects that no name leads to.
 FORBIDDEN = {
@@ -57,6 +57,12 @@ def audit(event: str, arguments: tuple[Any, ...]) -> None:
         forbid(event, unless_indirect=event in INDIRECT_ONLY)
 
 
+def set_trace(function: object) -> None:
+    """Stands in for `sys.settrace`, with which `doctest` clears a function that was never set."""
+    if function is not None:
+        raise ValueError("`sys.settrace` may not be used, since it could reach into the tests")
+
+
 def is_trusted(file: str) -> bool:
     return file == TESTS_FILE or imports.is_standard(file)
 
@@ -79,7 +85,7 @@ def caller() -> tuple[str, str | None]:
             frame = frame.f_back
         through = None
         while frame and is_library(frame.f_code.co_filename):
-            frame, through = frame.f_back, frame.f_code.co_name
+            through, frame = frame.f_code.co_name, frame.f_back
         return frame.f_code.co_filename if frame else "", through
     finally:
         is_looking = False

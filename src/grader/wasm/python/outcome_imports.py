@@ -21,6 +21,8 @@ LEFT_OUT = {
     *("__main__", "antigravity", "this", "test", "idlelib", "turtledemo", "ensurepip", "venv"),
     *("pydoc_data", "_pyrepl", "wsgiref", "xmlrpc"),
 }
+# The standard library imports these only when it first needs them, as for very large integers.
+LOADED_LATE = {"__future__", "_ast_unparse", "_pylong", "_strptime"}
 # These load, and then fail in ways that a script could mistake for an answer.
 STARTS_PROCESSES = {"multiprocessing", "concurrent.futures.process"}
 # Python on Unix lacks these too.
@@ -36,7 +38,7 @@ unshadowed: set[tuple[str, ...]] = set()
 def load_standard_library() -> None:
     """The component holds only the modules that were loaded while it was built."""
     for name in sorted(sys.stdlib_module_names):
-        if not name.startswith("_") or name in ("__future__", "_strptime"):
+        if not name.startswith("_") or name in LOADED_LATE:
             load_with_submodules(name)
 
 

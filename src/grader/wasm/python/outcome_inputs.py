@@ -13,7 +13,7 @@ import outcome_state as state
 from componentize_py_types import Err
 from wit_world.imports.types import Channel
 
-type Fetch = Callable[[], Any]
+Fetch = Callable[[], Any]
 
 # Kept as JSON, so that what one call does to its options never reaches the next.
 options = "{}"

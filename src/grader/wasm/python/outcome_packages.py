@@ -1,5 +1,6 @@
 """Where a function's modules come from: the standard library and pinned files, never /work."""
 
+import html.parser
 import importlib.metadata
 import importlib.util
 import sys
@@ -20,9 +21,16 @@ SYMPY_IMPORT = (
     b"from struct import calcsize as sizeof; c_long = 'l'",
 )
 
+# The component has no source of the standard library, and Markdown runs a copy of this module.
+HTML_PARSER = SourceFileLoader("html.parser", html.parser.__file__).get_code("html.parser")
 
-def pinned_code(loader: SourceFileLoader, _name: str) -> Any:
+
+def pinned_code(loader: SourceFileLoader, name: str) -> Any:
     path = files.absolute(loader.path)
+    if path == html.parser.__file__:
+        return HTML_PARSER
+    if imports.is_standard(path):
+        state.unsupported(f"loading the standard module `{name}` a second time")
     if path not in files.pinned():
         state.refuse(f"the function imports {path}, which is not pinned; add that file to `pin`")
     source = files.content(path) or b""

@@ -13,7 +13,7 @@ from componentize_py_types import Ok
 from wit_world.imports.types import Verdict
 
 # A copy, which stays as it is when an answer replaces a built-in.
-__builtins__ = dict(vars(builtins))
+globals()["__builtins__"] = dict(vars(builtins))
 
 ABSENT = object()
 

@@ -6,7 +6,8 @@ from typing import Any
 
 # Stands for the monitor until the code is compiled. A constant has no name for an answer to rebind.
 PLACEHOLDER = "\0monitor"
-DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom)
+FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+DEFINITIONS = (*FUNCTIONS, ast.ClassDef, ast.Import, ast.ImportFrom)
 
 
 class Rewriter(ast.NodeTransformer):
@@ -14,6 +15,8 @@ class Rewriter(ast.NodeTransformer):
 
     def __init__(self, source: str, file: str) -> None:
         self.has_assertions = False
+        # A line that looks like a check, but whose result nothing reads.
+        self.idle_line: int | None = None
         self.read: set[str] = set()
         self.bound: set[str] = set()
         self.imported: set[str] = set()
@@ -22,13 +25,14 @@ class Rewriter(ast.NodeTransformer):
         self.file, self.tree = file, ast.parse(source, file)
         self.only_defines = all(map(is_definition, self.tree.body))
         self.visit(self.tree)
-        self.functions = mark_tests(self.tree.body, "test_")
+        self.functions = mark_tests(self.tree.body)
         self.methods = [
             name
             for node in self.tree.body
             if isinstance(node, ast.ClassDef) and is_test_class(node)
-            for name in mark_tests(node.body, "test")
+            for name in mark_tests(node.body)
         ]
+        mark_last_exit(self.tree.body)
 
     def compile(self, monitor: object) -> CodeType:
         return with_monitor(compile(self.tree, self.file, "exec", dont_inherit=True), monitor)
@@ -80,6 +84,8 @@ class Rewriter(ast.NodeTransformer):
         match node:
             case ast.Attribute(ctx=ast.Store()):
                 self.patched.add(node.attr)
+            case ast.Expr(value=ast.Compare() | ast.Call(func=ast.Attribute(attr="testmod"))):
+                self.idle_line = self.idle_line or node.lineno
             case ast.Import():
                 self.imported.update(alias.name for alias in node.names)
             case ast.ImportFrom(module=str(module)):
@@ -102,24 +108,34 @@ def is_test_class(node: ast.ClassDef) -> bool:
     return node.name.startswith("Test") or any("Test" in ast.unparse(base) for base in node.bases)
 
 
-def mark_tests(body: list[ast.stmt], prefix: str) -> list[str]:
+def mark_tests(body: list[ast.stmt]) -> list[str]:
     """Makes each test say that it was entered, and returns their names."""
     names = []
     for node in body:
-        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) and node.name.startswith(
-            prefix
-        ):
+        if isinstance(node, FUNCTIONS) and node.name.startswith("test"):
             name = ast.copy_location(ast.Constant(node.name), node)
             node.body.insert(0, ast.copy_location(ast.Expr(report("entered", name)), node))
             names.append(node.name)
     return names
 
 
+def mark_last_exit(body: list[ast.stmt]) -> None:
+    """An exit that is the tests' last statement gives their result, and is not early."""
+    match body[-1:]:
+        case [ast.If() as last]:
+            mark_last_exit(last.body)
+            mark_last_exit(last.orelse)
+        case [ast.Expr(value=ast.Call(args=[] | [_], keywords=[]) as call)]:
+            match call.func:
+                case ast.Name(id="exit") | ast.Attribute(value=ast.Name(id="sys"), attr="exit"):
+                    call.func = report("exited", call.func).func
+
+
 def compared(node: ast.expr, method: str = "compared") -> ast.expr:
     return node if isinstance(node, (ast.Constant, ast.Starred)) else report(method, node)
 
 
-def report(method: str, node: ast.expr) -> ast.expr:
+def report(method: str, node: ast.expr) -> ast.Call:
     monitor = ast.copy_location(ast.Constant(PLACEHOLDER), node)
     function = ast.copy_location(ast.Attribute(monitor, method, ast.Load()), node)
     return ast.copy_location(ast.Call(function, [node], []), node)

@@ -1,7 +1,6 @@
 """The one Python component. What it runs arrives at run time, and the option "$run" says how."""
 
 # mypy: disable-error-code="import-not-found"
-import gc
 import json
 import warnings
 
@@ -10,6 +9,7 @@ import outcome_function
 import outcome_imports
 import outcome_sandbox
 import outcome_script
+import outcome_snapshot
 from wit_world.imports.types import Submission, Verdict
 
 
@@ -31,5 +31,4 @@ with warnings.catch_warnings(action="ignore"):
     outcome_imports.load_standard_library()
 outcome_sandbox.install()
 outcome_code.prepare()
-# A fresh instance pays for each page that it writes, and a collection writes to every object.
-gc.freeze()
+outcome_snapshot.prepare()

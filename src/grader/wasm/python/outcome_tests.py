@@ -2,6 +2,7 @@
 
 import builtins
 import inspect
+import reprlib
 import sys
 import traceback
 import unittest
@@ -13,7 +14,7 @@ import outcome_equality as equality
 from outcome_rewrite import Rewriter
 
 # A copy, which stays as it is when an answer replaces a built-in.
-__builtins__ = dict(vars(builtins))
+globals()["__builtins__"] = dict(vars(builtins))
 
 ANSWER_FILE, TESTS_FILE = "answer.py", "tests.py"
 ANSWER_MODULE = "solution"
@@ -83,6 +84,7 @@ class Tests:
         self.tests_entered: set[str] = set()
         self.classes_run: set[type] = set()
         self.result = Result()
+        self.program = SimpleNamespace(result=self.result)
         # It stands even if the tests or the answer catch the exception.
         self.failure: str | None = None
 
@@ -91,7 +93,7 @@ class Tests:
         exec(self.code, self.names)  # noqa: S102
         for name in self.outline.functions:
             if name not in self.tests_entered:
-                self.run_function(self.names[name])
+                self.run_function(name)
         self.run_classes()
         if self.failure:
             raise Failed(self.failure)
@@ -119,13 +121,16 @@ class Tests:
     def imports_answer(self) -> bool:
         return not self.outline.imported.isdisjoint((ANSWER_MODULE, "__main__"))
 
-    def run_function(self, function: Any) -> None:
+    def run_function(self, name: str) -> None:
+        function = self.names[name]
         parameters = inspect.signature(function).parameters.values()
         # `mock.patch` supplies parameters, but nothing here supplies pytest's fixtures.
         if hasattr(function, "patchings") or all(p.default is not p.empty for p in parameters):
             returned = function()
             if inspect.iscoroutine(returned):
                 list(returned.__await__())
+            elif returned is False:
+                raise Failed(f"the test `{name}` returned False")
 
     def run_classes(self, *_: object, **__: object) -> SimpleNamespace:
         """Stands in for `unittest.main` too, which would exit."""
@@ -143,7 +148,7 @@ class Tests:
             self.run_module_fixture("tearDownModule")
         if self.result.raised:
             raise self.result.raised[0]
-        return SimpleNamespace(result=self.result)
+        return self.program
 
     def run_module_fixture(self, name: str) -> None:
         if name in self.outline.bound:
@@ -162,6 +167,9 @@ class Tests:
                 "the tests hold assertions, but none of them ran; "
                 "call the function that holds them, or name it `test_...`"
             )
+        if self.outline.idle_line and not self.outline.has_assertions:
+            line = self.outline.idle_line
+            raise Unusable(f"the tests ignore the result of their line {line}; add an `assert`")
         if self.outline.only_defines and not self.tests_entered and not self.result.testsRun:
             raise Unusable("the tests run nothing; add an `assert`, or a function named `test_...`")
 
@@ -172,6 +180,10 @@ class Tests:
 
     def main(self, function: Any) -> Any:
         return self.run_classes if function is UNITTEST_MAIN else function
+
+    def exited(self, code: Any = None) -> None:
+        if not any(code is success for success in (None, 0, False, self.program)):
+            raise Failed(f"the tests exited with {reprlib.repr(code)}")
 
     def counted(self, method: Any) -> Any:
         self.has_asserted = True

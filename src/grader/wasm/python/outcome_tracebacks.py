@@ -1,11 +1,16 @@
 """Tracebacks without our own frames and the standard library's."""
 
 from traceback import TracebackException
+from types import TracebackType
 
 import outcome_imports as imports
 
+# Frames kept from each end of a long traceback.
+KEPT = 100
+
 
 def describe(error: BaseException, most_frames: int = 100) -> str:
+    shorten(error.__traceback__)
     whole = TracebackException.from_exception(error, lookup_lines=False)
     parts = [whole]
     for part in parts:
@@ -15,6 +20,16 @@ def describe(error: BaseException, most_frames: int = 100) -> str:
         part.stack[:] = stack
         parts += filter(None, (part.__cause__, part.__context__, *(part.exceptions or ())))
     return encodable("".join(whole.format()).rstrip())
+
+
+def shorten(entry: TracebackType | None) -> None:
+    """Describing every frame of an endless recursion would take seconds."""
+    entries = []
+    while entry:
+        entries.append(entry)
+        entry = entry.tb_next
+    if len(entries) > 2 * KEPT:
+        entries[KEPT - 1].tb_next = entries[-KEPT]
 
 
 def encodable(text: str) -> str:
