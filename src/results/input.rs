@@ -41,8 +41,8 @@ pub fn read(files: &[Input], side: Side, rows: &Rows, with_content: bool) -> Res
                 Added::New => {}
                 Added::Retry => reading.replaced_errors += 1,
                 Added::Duplicate => reading.duplicate_rows += 1,
-                Added::Contradicts(earlier) => {
-                    return Err(contradiction(files, &row, [earlier, place]));
+                Added::Contradicts(earlier, how) => {
+                    return Err(contradiction(files, &row, [earlier, place], how));
                 }
             }
         }
@@ -64,12 +64,12 @@ pub fn read(files: &[Input], side: Side, rows: &Rows, with_content: bool) -> Res
     Ok(reading)
 }
 
-fn contradiction(files: &[Input], row: &Row, places: [Place; 2]) -> anyhow::Error {
+fn contradiction(files: &[Input], row: &Row, places: [Place; 2], how: &str) -> anyhow::Error {
     let [first, second] =
         places.map(|place| format!("line {} of {}", place.line, files[place.file as usize].name));
     JobEnd::invalid(format!(
-        "{first} and {second} are the same attempt at {}, but one passed and one failed; compare \
-         two runs with --against, and give different cases different ids or groups",
+        "{first} and {second} are the same attempt at {}, but {how}; compare two runs with \
+         --against, and give different cases different ids or groups",
         row.name().exact()
     ))
 }
@@ -122,7 +122,11 @@ impl<'a> Lines<'a> {
                 break;
             }
             let row = Row::parse(line, with_content);
-            return row.map(Some).with_context(|| format!("line {} of {}", self.number, self.name));
+            let mut row = row.with_context(|| format!("line {} of {}", self.number, self.name))?;
+            if row.line == 0 {
+                row.line = self.number;
+            }
+            return Ok(Some(row));
         }
         Ok(None)
     }

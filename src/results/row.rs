@@ -25,7 +25,11 @@ pub type Json = Box<RawValue>;
 pub struct Row {
     pub id: Option<Json>,
     pub group: Option<Json>,
+    /// The rows of the Python package have none, and get their own line's number.
+    #[serde(default)]
     pub line: u32,
+    /// Stands for the case and what it was held to.
+    pub key: Option<String>,
     pub attempt: Option<u32>,
     pub result: Outcome,
     #[serde(default)]

@@ -10,12 +10,14 @@ use crate::record::Outcome;
 
 /// `group_key` and `id_key` are JSON or empty. `case_line` is the line of a case with no id, and
 /// otherwise 0. An `ungraded` row is an error that no grader saw. `passed` is null for any error.
+/// `digest` is the row's own `key`.
 const SCHEMA: &str = "
     PRAGMA temp_store = FILE;
     PRAGMA journal_mode = OFF;
     BEGIN;
     CREATE TABLE rows (
-        group_key, id_key, case_line, side, line, attempt, file, file_line, passed, ungraded, row
+        group_key, id_key, case_line, side, line, attempt, file, file_line, passed, ungraded, row,
+        digest
     );
     CREATE UNIQUE INDEX by_case ON rows (group_key, id_key, case_line, side, line, attempt);
     CREATE INDEX ungraded ON rows (side, file, line, attempt) WHERE ungraded;";
@@ -41,8 +43,8 @@ pub enum Added {
     Duplicate,
     /// One of the two is an error and the other its retry, which alone counts.
     Retry,
-    /// One of the two is a pass and the other a fail.
-    Contradicts(Place),
+    /// The two can't be of one run. The text says why.
+    Contradicts(Place, &'static str),
 }
 
 pub enum Visit<'a> {
@@ -74,24 +76,35 @@ impl Rows {
         let ungraded = passed.is_none() && row.verdicts.is_empty();
         let (Place { file, line: at }, json) = (place, serde_json::to_string(row)?);
 
-        let earlier: Option<(Place, Option<bool>, bool)> = statement(
-            "SELECT file, file_line, passed, row = ? FROM rows
+        let earlier: Option<(Place, Option<bool>, bool, Option<bool>)> = statement(
+            "SELECT file, file_line, passed, row = ?, digest != ? FROM rows
              WHERE (group_key, id_key, case_line, side, line, attempt) = (?, ?, ?, ?, ?, ?)",
         )?
-        .query_row(params![json, group, id, case_line, side, line, attempt], |found| {
-            Ok((Place { file: found.get(0)?, line: found.get(1)? }, found.get(2)?, found.get(3)?))
+        .query_row(params![json, row.key, group, id, case_line, side, line, attempt], |found| {
+            let at = Place { file: found.get(0)?, line: found.get(1)? };
+            Ok((at, found.get(2)?, found.get(3)?, found.get(4)?))
         })
         .optional()?;
         let added = match (earlier, passed) {
             (None, _) => Added::New,
-            (Some((_, None, false)), _) => Added::Retry,
+            // Another batch's pass must not replace an error. Only `--resume` changes a key, when
+            // it adds the row of a mended case to the file that has its error.
+            (Some((at, before, _, Some(true))), _) if before.is_some() || at.file != file => {
+                return Ok(Added::Contradicts(at, "their cases or checks differ"));
+            }
+            (Some((_, None, false, _)), _) => Added::Retry,
             // Only errors are tried again, so the verdict is the later row wherever it stands.
-            (Some((_, Some(_), _)), None) => return Ok(Added::Retry),
-            (Some((at, before, _)), _) if before != passed => return Ok(Added::Contradicts(at)),
+            (Some((_, Some(_), ..)), None) => return Ok(Added::Retry),
+            (Some((at, before, ..)), _) if before != passed => {
+                return Ok(Added::Contradicts(at, "one passed and one failed"));
+            }
             (Some(_), _) => return Ok(Added::Duplicate),
         };
-        statement("REPLACE INTO rows VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?.execute(
-            params![group, id, case_line, side, line, attempt, file, at, passed, ungraded, json],
+        statement("REPLACE INTO rows VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?.execute(
+            params![
+                group, id, case_line, side, line, attempt, file, at, passed, ungraded, json,
+                row.key
+            ],
         )?;
         Ok(added)
     }

@@ -74,6 +74,28 @@ fn a_shard_given_twice_counts_once_and_two_runs_are_not_merged() {
 }
 
 #[test]
+fn a_pass_of_another_batch_replaces_no_error() {
+    let error = lines([row(1, "error", json!({"key": "a"}))]);
+    let pass = lines([row(1, "pass", json!({"key": "b"}))]);
+    let project = Project::new(&[
+        ("error.jsonl", &error),
+        ("pass.jsonl", &pass),
+        ("resumed.jsonl", &format!("{error}{pass}")),
+    ]);
+    for [first, second] in [["error.jsonl", "pass.jsonl"], ["pass.jsonl", "error.jsonl"]] {
+        project.run(&["results", first, second]).exits(2).says("their cases or checks differ");
+    }
+    assert_eq!(pick(&report(&project, &["resumed.jsonl"]), &COUNTS), json!([1, 1, 0, 1]));
+}
+
+#[test]
+fn rows_without_a_line_are_cases_of_their_own() {
+    let rows = lines(["pass", "error", "fail"].map(|result| json!({"result": result})));
+    let report = report(&Project::new(&[("run.jsonl", &rows)]), &["run.jsonl"]);
+    assert_eq!(pick(&report, &["cases", "passed", "errors"]), json!([3, 1, 1]));
+}
+
+#[test]
 fn an_unfinished_run_is_summed_up_with_a_warning_but_meets_no_minimum() {
     let project = Project::new(&[
         ("whole.jsonl", &passing(3, 3)),
