@@ -1,6 +1,7 @@
 //! Makes the row for one attempt at one case, or finds it in the file of `--resume`.
 
 use anyhow::Result;
+use indexmap::IndexMap;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
@@ -70,13 +71,21 @@ impl Running {
         Ok(Entry { json, result, usage, is_old: false, end: line.end, report })
     }
 
-    fn old_entry(&self, line: &Line, id: Option<&RawValue>, json: String) -> Result<Entry> {
+    fn old_entry(&self, line: &Line, id: Option<&RawValue>, mut json: String) -> Result<Entry> {
         #[derive(Deserialize)]
         struct Old {
             result: Outcome,
             verdicts: Vec<Verdict>,
         }
-        let Old { result, verdicts } = serde_json::from_str(&json)?;
+        let Old { result, mut verdicts } = serde_json::from_str(&json)?;
+        if self.batch.progress.no_content {
+            verdicts.iter_mut().for_each(Verdict::hide_content);
+            let hidden = serde_json::value::to_raw_value(&verdicts)?;
+            let mut row: IndexMap<String, &RawValue> = serde_json::from_str(&json)?;
+            row.insert("verdicts".into(), &hidden);
+            row.entry("answer".into()).and_modify(|answer| *answer = RawValue::NULL);
+            json = serde_json::to_string(&row)?;
+        }
         let (json, report) =
             (console::inert_json(json.trim_end()), self.report(line, id, verdicts));
         let json = json.into_owned() + "\n";

@@ -15,7 +15,7 @@ use crate::text;
 const MAX_WARNINGS: usize = 20;
 
 pub struct Progress {
-    no_content: bool,
+    pub no_content: bool,
     /// Made when there is first something to show, so that a quick grading pays nothing for it.
     status: OnceLock<ProgressBar>,
     warned: Mutex<HashSet<String>>,

@@ -6,9 +6,9 @@ use anyhow::{Context, Result, bail, ensure};
 use serde_json::Value;
 use url::Url;
 
-use super::{guest_of, kind_of_file, replace_file, shell_word, shown, write_file};
+use super::{built_file, guest_of, kind_of_file, replace_file, shell_word, shown, write_file};
+use crate::authoring;
 use crate::authoring::registration::{self, Definition};
-use crate::authoring::{self, Language};
 use crate::cli::Shared;
 use crate::digest::Digest;
 use crate::git;
@@ -225,12 +225,7 @@ impl Candidate {
                 )
             }
             None => {
-                let mut path = shared.path(&args.source)?;
-                if path.is_dir() {
-                    path.push(
-                        Language::of_folder(&path).map_or(authoring::BUILT_FILE, Language::product),
-                    );
-                }
+                let path = built_file(&shared.path(&args.source)?);
                 (text::read_file(&path, MAX_WASM_FILE)?, path.canonicalize()?)
             }
         };

@@ -81,6 +81,9 @@ fn function(path: &Path, language: Language, shared: &Shared) -> Result<Vec<u8>>
 
 fn folder(folder: &Path, language: Language, shared: &Shared) -> Result<Vec<u8>> {
     let manifest = read_manifest(folder).map_err(JobEnd::blame_input)?;
+    if manifest.is_some() && language.toolchain().is_none() {
+        return Err(JobEnd::invalid("a script holds its manifest in a `# /// manifest` block"));
+    }
     let mut bytes = authoring::build(language, folder, &console::say, &shared.context)?;
     if language.toolchain().is_some() {
         wasm::inspect(&bytes)

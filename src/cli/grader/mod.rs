@@ -17,6 +17,7 @@ use anyhow::Result;
 
 use super::Shared;
 use super::outputs::Destination;
+use crate::authoring::Language;
 use crate::spec::{self, Guest, Interpreter, PinnedFile};
 use crate::{authoring, git, text};
 
@@ -62,8 +63,19 @@ fn kind_of_file(path: &Path, content: &[u8]) -> &'static str {
 
 /// What `--grader` takes to run the file at `path`, for someone who stands in `here`.
 fn choice_for_file(path: &Path, here: &Path) -> String {
+    let path = &built_file(path);
     let script = text::read_file(path, text::MAX_DOCUMENT).unwrap_or_default();
     format!("{}:{}", kind_of_file(path, &script), shown(path, here))
+}
+
+/// `path` itself, or the grader in that folder.
+fn built_file(path: &Path) -> PathBuf {
+    match path.is_dir() {
+        true => {
+            path.join(Language::of_folder(path).map_or(authoring::BUILT_FILE, Language::product))
+        }
+        false => path.to_owned(),
+    }
 }
 
 /// The guest that a grader's file is, under that key.

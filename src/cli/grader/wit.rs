@@ -26,15 +26,17 @@ pub struct Args {
     /// Replace a grader.wit that differs
     #[arg(long)]
     force: bool,
-    /// The contract's version; 1.1 can ask a model
-    #[arg(long, value_name = "VERSION", value_parser = ["1.0", "1.1"], default_value = "1.0")]
-    contract: String,
+    /// The contract's version; 1.1 can ask a model [default: that of the file, else 1.0]
+    #[arg(long, value_name = "VERSION", value_parser = ["1.0", "1.1"])]
+    contract: Option<String>,
 }
 
 pub fn run(args: Args, shared: &Shared) -> Result<u8> {
-    let contract = if args.contract == "1.0" { FIRST_CONTRACT } else { CONTRACT };
     let typed = args.folder.join("grader.wit");
     let path = shared.path(&typed)?;
+    let is_latest =
+        args.contract.map_or_else(|| holds(&path, CONTRACT), |version| version == "1.1");
+    let contract = if is_latest { CONTRACT } else { FIRST_CONTRACT };
     if !args.force && path.symlink_metadata().is_ok() && !holds(&path, contract) {
         return Err(JobEnd::invalid(format!(
             "{} is already there, and differs; pass --force to replace it",

@@ -18,13 +18,17 @@ pub fn find(script: &str, name: &str) -> Result<Option<Block>> {
         let bare = line.trim_start_matches('\u{feff}').trim_end();
         let comment = bare.strip_prefix('#').or(bare.strip_prefix("//"));
         let comment = comment.map(|text| text.strip_prefix(' ').unwrap_or(text));
+        // However a fence is typed, a block that is overlooked would check nothing.
+        let title =
+            bare.split_once("///").filter(|(start, _)| ["", "#", "//"].contains(&start.trim()));
+        let title = title.map(|(_, title)| title.trim_matches([' ', ':']).to_lowercase());
         let end = offset + line.len();
         match (&mut block, comment) {
-            (None, Some(text)) if text.strip_prefix("/// ") == Some(name) => {
+            (None, _) if title.as_deref() == Some(name) => {
                 block = Some(Block { content: "\n".repeat(number + 1), range: offset..end });
             }
             (None, _) => {}
-            (Some(open), Some("///")) => {
+            (Some(open), _) if title.as_deref() == Some("") => {
                 open.range.end = end;
                 return Ok(block);
             }

@@ -47,6 +47,7 @@ fn one_budget_covers_the_batch_and_resume_pays_only_for_the_rest() {
     assert_eq!(plugin.models.requests().len(), 3);
     run(&plugin, &flags).exits(1).says("(2 done before): 2 passed, 2 failed");
     assert_eq!(plugin.models.requests().len(), 7);
+    run(&plugin, &[&flags[..], &["--no-content"]].concat()).exits(1).never_says("Paris");
     plugin.run(&["results", "rows"]).exits(0).says("50.0%");
 
     plugin.write("prompts/writer.md", "Another prompt.");

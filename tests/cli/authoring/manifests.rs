@@ -28,6 +28,7 @@ fn options_and_data_are_held_to_the_manifest() {
     for (from, to, cause) in [
         ("// ///\n", "", "has no end"),
         ("// data:", "// date:", "its manifest:4"),
+        ("// /// manifest", "/// Manifest:\n// x: 1", "unknown key `x`"),
         ("{required: [gold]}", "{gold: string}", "must be a JSON Schema"),
     ] {
         project.write("g.js", LIMITED.replace(from, to));

@@ -102,4 +102,6 @@ def wanted_by(function: Callable[..., Any]) -> dict[str, Fetch]:
             wanted[name] = INPUTS[name]
         elif parameter.default is parameter.empty and parameter.kind != parameter.VAR_POSITIONAL:
             state.refuse(f"grade() asks for `{name}`, but the inputs are: {', '.join(INPUTS)}")
+        elif isinstance(data := INPUTS["data"](), dict) and name in data:
+            state.refuse(f'grade() would get the default of `{name}`; read `data["{name}"]`')
     return wanted

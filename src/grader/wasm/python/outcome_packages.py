@@ -95,9 +95,9 @@ def refuse_missing(name: str) -> NoReturn:
     if name.partition(".")[0] in sys.stdlib_module_names:
         state.unsupported(f"the standard module `{name}`")
     state.refuse(
-        f"there is no module `{name}`. If it is pure Python, name its package in the script's "
-        f'`# /// script` block: `# dependencies = ["{name.partition(".")[0]}"]`. '
-        f"If it needs native code, {native.WAY_OUT}. If it is a file of yours, add it to `pin`"
+        f"there is no module `{name}`. If it is a file of yours, add it to `pin`. "
+        "If it is a pure-Python package, name that in the script's `# /// script` block, as "
+        f'`# dependencies = ["PACKAGE"]`. If it needs native code, {native.WAY_OUT}'
     )
 
 
