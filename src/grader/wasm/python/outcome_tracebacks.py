@@ -8,6 +8,9 @@ import outcome_imports as imports
 # Frames kept from each end of a long traceback.
 KEPT = 100
 
+# Freeing so long a chain would overflow the stack. No instance is used again after an exception.
+long_tracebacks: list[list[TracebackType]] = []
+
 
 def describe(error: BaseException, most_frames: int = 100) -> str:
     shorten(error.__traceback__)
@@ -30,6 +33,7 @@ def shorten(entry: TracebackType | None) -> None:
         entry = entry.tb_next
     if len(entries) > 2 * KEPT:
         entries[KEPT - 1].tb_next = entries[-KEPT]
+        long_tracebacks.append(entries)
 
 
 def encodable(text: str) -> str:
