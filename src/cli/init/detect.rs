@@ -1,6 +1,6 @@
 //! Guesses a project's commands from its files, without running any of them.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
@@ -111,10 +111,12 @@ impl Folder<'_> {
             .flatten();
         let settings =
             ["pyproject.toml", "setup.cfg", "tox.ini", "requirements.txt", "requirements-dev.txt"];
-        let is_used =
+        let is_named =
             ["pytest.ini", "conftest.py", "tests/conftest.py"].iter().any(|name| self.has(name))
-                || settings.iter().any(|name| self.mentions(name, "pytest"))
-                || entries.flatten().any(|entry| entry.file_name().to_str().is_some_and(is_test));
+                || settings.iter().any(|name| self.mentions(name, "pytest"));
+        let tests =
+            entries.flatten().filter(|entry| entry.file_name().to_str().is_some_and(is_test));
+        let tests: Vec<_> = tests.map(|entry| entry.path()).collect();
         let venv =
             [".venv", "venv"].into_iter().find(|venv| self.has(&format!("{venv}/bin/python")));
         let prefix = match venv {
@@ -126,10 +128,29 @@ impl Folder<'_> {
         let has_ruff = self.has("ruff.toml")
             || self.has(".ruff.toml")
             || self.mentions("pyproject.toml", "[tool.ruff");
-        is_used.then(|| {
-            Suggestion::new(format!("{prefix}pytest -q"), true)
+        let lacks_pytest = prefix.is_empty() && !is_named && which::which("pytest").is_err();
+        let command = self.unittest(&tests).filter(|_| lacks_pytest);
+        (is_named || !tests.is_empty()).then(|| {
+            Suggestion::new(command.unwrap_or(format!("{prefix}pytest -q")), true)
                 .linted(has_ruff.then(|| format!("{prefix}ruff check")))
         })
+    }
+
+    /// None unless `unittest` would find every test, since it skips a plain function in silence.
+    fn unittest(&self, tests: &[PathBuf]) -> Option<String> {
+        let folder = tests.first()?.parent()?;
+        let is_found = |file: &PathBuf| {
+            let source = super::read(file).unwrap_or_default();
+            let has = |text: &str| source.contains(text);
+            let name = file.file_name().unwrap_or_default().to_string_lossy();
+            let is_plain = has("pytest") || has("\ndef test") || source.starts_with("def test");
+            file.parent() == Some(folder)
+                && name.starts_with("test")
+                && has("TestCase")
+                && !is_plain
+        };
+        let is_searched = folder.join("__init__.py").exists() || folder == self.directory;
+        (is_searched && tests.iter().all(is_found)).then(|| "python3 -m unittest".into())
     }
 
     fn cmake(&self) -> Option<Suggestion> {

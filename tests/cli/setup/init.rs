@@ -161,3 +161,13 @@ fn the_cmake_command_runs_the_tests_and_delivers_no_build_files() {
         );
     }
 }
+
+#[test]
+fn unittest_stands_in_for_a_missing_pytest_only_if_it_finds_every_test() {
+    let case = "import unittest\nclass T(unittest.TestCase): pass\n";
+    let with_function = format!("{case}def test_more(): pass");
+    for (source, expected) in [(case, "python3 -m unittest"), (&with_function, "pytest -q")] {
+        let project = Project::new(&[("test_a.py", source)]).with_env("PATH", "/nowhere");
+        assert_eq!(project.run(&["init", "--json"]).exits(0).json()["command"], expected);
+    }
+}
