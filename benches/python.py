@@ -14,7 +14,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 sys.path.insert(0, str(ROOT / "python"))
 
-from outcome_loop import Grader  # noqa: E402
+from outcome_loop import Grader
 
 SPEC = r"text:{matches: '^The answer is \d+', contains: {from_data: gold}, max_words: 50}"
 TRAINING_STEP = 512

@@ -5,11 +5,15 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING
 
 from ._encoding import encode
 from ._reward import Reward
 from ._runner import Runner
 from ._types import Case, PathName, Row
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
 
 
 class Grader:
@@ -32,8 +36,11 @@ class Grader:
     ) -> None:
         if isinstance(args, str):
             raise TypeError('`args` is a list of words, such as ["--jobs", "2"]')
-        if any(word.partition("=")[0] == "--shard" for word in map(str, args)):
+        flags = {str(word).partition("=")[0] for word in args}
+        if "--shard" in flags:
             raise ValueError("--shard would leave cases without a row; split the cases yourself")
+        if "--resume" in flags:
+            raise ValueError("--resume goes by the lines of a file; skip finished cases yourself")
         graders = [f"--grader={spec}" for spec in specs]
         self._runner = Runner(
             ["grade", "--batch", "-", *graders, *map(str, args)],
@@ -64,14 +71,15 @@ class Grader:
         self._runner.run(list(map(encode, mappings)), rows.extend)
         # The binary can't echo the id of a case that it could not read or did not survive.
         for row, case_id in zip(rows, ids):
-            row["id"] = case_id
+            if case_id is not None:
+                row["id"] = case_id
         return rows
 
     def close(self) -> None:
         """Ends the process, once a call under way is done. A later call starts a new one."""
         self._runner.stop()
 
-    def __enter__(self) -> Grader:
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *exception: object) -> None:

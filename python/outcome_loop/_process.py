@@ -86,7 +86,7 @@ class Process:
             if b"\n" not in output:
                 continue
             whole, _, partial_row = partial_row.rpartition(b"\n")
-            rows = self._decode(whole)
+            rows = self._decode(bytes(whole))
             yield rows
             due -= len(rows)
             if due == 0:
@@ -143,13 +143,13 @@ class Process:
             self._messages.append(message)
             log.log(logging.WARNING if message.startswith("warning:") else logging.DEBUG, message)
 
-    def _decode(self, output: bytearray) -> list[Row]:
+    def _decode(self, output: bytes) -> list[Row]:
         """Drops the line numbers, which count from this process's start and not the call's."""
         try:
             rows: list[Any] = json.loads(b"[%b]" % output.replace(b"\n", b","))
             numbers = [row.pop("line") for row in rows]
         except (ValueError, KeyError, TypeError, AttributeError) as error:
-            raise GraderError(f"outcome-loop printed no row: {bytes(output[:200])!r}") from error
+            raise GraderError(f"outcome-loop printed no row: {output[:200]!r}") from error
         first = self._rows_read + 1
         self._rows_read += len(rows)
         if numbers != list(range(first, first + len(rows))):

@@ -97,7 +97,7 @@ class Runner:
 
 def _error_row(death: Died) -> Row:
     error = f"outcome-loop died each time that it graded this case, last with {death}"
-    return {"id": None, "result": "error", "verdicts": [], "error": error}
+    return {"id": None, "result": "error", "score": None, "verdicts": [], "error": error}
 
 
 def _reset_all() -> None:

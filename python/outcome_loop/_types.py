@@ -1,7 +1,9 @@
 """What goes in and comes out. Cases and rows are the JSON objects of `grade --batch`."""
 
+from __future__ import annotations
+
 import os
-from typing import Literal, Optional, TypedDict, Union
+from typing import Literal, TypedDict, Union
 
 Outcome = Literal["pass", "fail", "error"]
 PathName = Union[str, "os.PathLike[str]"]
@@ -15,10 +17,13 @@ class Case(TypedDict, total=False):
     """One piece of work. Its `id` comes back in its row."""
 
     id: object
-    task: Optional[str]
-    answer: Optional[str]
+    task: str | None
+    answer: str | None
     data: object
-    dir: Optional[PathName]
+    dir: PathName | None
+    # These two are read only with `--case-graders`.
+    graders: list[object]
+    rubric: str | None
 
 
 class Verdict(TypedDict):
@@ -28,14 +33,16 @@ class Verdict(TypedDict):
     grader: str
     result: Outcome
     reasons: list[str]
-    criterion: Optional[str]
-    score: Optional[float]
+    criterion: str | None
+    score: float | None
 
 
 class _OptionalFields(TypedDict, total=False):
-    score: Optional[float]
-    cost_usd: Optional[float]
+    cost_usd: float
     error: str
+    group: object
+    label: bool
+    key: str
 
 
 class Row(_OptionalFields):
@@ -43,4 +50,5 @@ class Row(_OptionalFields):
 
     id: object
     result: Outcome
+    score: float | None
     verdicts: list[Verdict]

@@ -22,7 +22,8 @@ def test_rows_are_those_of_the_command_line(equals_gold: Grader, binary: Path) -
     ]
     printed = subprocess.run(
         [binary, "grade", "--batch", "-", "--grader", "text:{equals: {from_data: gold}}"],
-        input="\n".join(map(json.dumps, cases)).encode(),
+        # A row's `key` depends on how its case is spelt.
+        input="\n".join(json.dumps(case, separators=(",", ":")) for case in cases).encode(),
         stdout=subprocess.PIPE,
         check=False,
     ).stdout
@@ -37,6 +38,13 @@ def test_every_grader_must_pass() -> None:
         assert results(grader.grade_many(["a", "a b", "b"])) == ["pass", "fail", "fail"]
         assert len(grader.grade("a")["verdicts"]) == 2
         assert grader.grade_many([]) == []
+
+
+def test_the_flags_of_a_batch_reach_the_rows() -> None:
+    flags = ["--map", "id=number", "--group-by", "data.model", "--label", "data.correct"]
+    with Grader("text:{contains: a}", args=flags) as grader:
+        [row] = grader.grade_many([{"number": 7, "answer": "a", "model": "m", "correct": "no"}])
+    assert (row["id"], row["group"], row["label"]) == (7, "m", False)
 
 
 def test_more_than_the_pipes_hold_flows_both_ways(equals_gold: Grader) -> None:

@@ -68,11 +68,9 @@ def test_the_prompt_is_the_task_and_only_columns_are_data(caplog: pytest.LogCapt
     assert [message.split("`")[1] for message in caplog.messages] == ["image", "short"]
 
 
-def test_the_reward_is_the_rows_score_if_it_has_one() -> None:
-    answers = ["a", "a b", "b c"]
+def test_the_reward_is_the_rows_score() -> None:
     with Grader("text:{contains: a}", "text:{max_words: 1}") as grader:
-        half = grader.grade("a b").get("score", 0.0)
-        assert grader.reward(answers) == [1.0, half, 0.0]
+        assert grader.reward(["a", "a b", "b c"]) == [1.0, 0.5, 0.0]
 
 
 def test_the_name_tells_graders_apart(equals_gold: Grader) -> None:

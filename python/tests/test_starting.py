@@ -24,9 +24,10 @@ def test_a_bad_spec_raises_the_binarys_message(spec: str, args: list[str], messa
         Grader(spec, args=args)
 
 
-def test_a_shard_is_refused() -> None:
-    with pytest.raises(ValueError, match="--shard"):
-        Grader(SPEC, args=["--shard=2/2"])
+@pytest.mark.parametrize("args", [["--shard=2/2"], ["--resume", "rows.jsonl"]])
+def test_flags_that_need_a_file_of_cases_are_refused(args: list[str]) -> None:
+    with pytest.raises(ValueError, match="yourself"):
+        Grader(SPEC, args=args)
 
 
 def test_the_binary_is_found_by_argument_variable_installation_then_path(
