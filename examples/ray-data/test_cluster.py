@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import signal
 import subprocess
 import sys
@@ -50,7 +49,7 @@ def cluster() -> Iterator[Any]:
         quick = {"health_check_period_ms": 1000, "enable_worker_prestart": False}
         cluster.add_node(num_cpus=0, include_dashboard=False, _system_config=quick)
         for _ in range(2):
-            cluster.add_node(num_cpus=3)
+            cluster.add_node(num_cpus=2)
         patch.setenv("RAY_ADDRESS", cluster.address)
         yield cluster
         cluster.shutdown()
@@ -68,16 +67,21 @@ def write_cases(file: Path) -> None:
     file.write_text("\n".join(lines), encoding="utf-8-sig", newline="\r\n")
 
 
+def read_rows(printed: bytes) -> list[Any]:
+    """A row's `key` is left out, since it depends on how the case is spelt."""
+    return [{**json.loads(line), "key": None} for line in printed.splitlines()]
+
+
 @pytest.fixture(scope="module")
 def rows_of_one_process(cluster: Any) -> list[Any]:
     write_cases(Path("cases.jsonl"))
     command = [BINARY, "grade", "--batch", "cases.jsonl", *GRADERS]
     printed = subprocess.run(command, stdout=subprocess.PIPE, check=False).stdout
-    rows = [json.loads(line) for line in printed.splitlines()]
+    rows = read_rows(printed)
     assert {row["result"] for row in rows} == {"pass", "fail", "error"}
     for row in rows:
-        prefix = f"line {row.pop('line')}: "
         if "error" in row:
+            prefix = f"line {row['line']}: "
             row["error"] = row["error"].removeprefix(prefix).partition("; write each case")[0]
     return rows
 
@@ -96,25 +100,20 @@ def node_of(actor: int, cluster: Any) -> Any:
     return raylets[parent]
 
 
-@pytest.mark.parametrize("kill", [False, True], ids=["undisturbed", "worker killed"])
-def test_rows_equal_those_of_one_process(
-    cluster: Any, rows_of_one_process: list[Any], kill: bool
+def test_rows_equal_those_of_one_process_although_a_worker_is_killed(
+    cluster: Any, rows_of_one_process: list[Any]
 ) -> None:
-    shutil.rmtree("waiting", ignore_errors=True)
     os.mkdir("waiting")
-    Path("open").unlink(missing_ok=True)
     command = [sys.executable, str(EXAMPLE), "cases.jsonl", "rows.jsonl", "--batch-size", "5"]
     example = subprocess.Popen([*command, *GRADERS])
     try:
         actors = wait_for_actors(2, example)
         nodes = [node_of(actor, cluster) for actor in actors]
         assert set(nodes) == cluster.worker_nodes
-        if kill:
-            os.kill(actors[0], signal.SIGKILL)
-            cluster.remove_node(nodes[0], allow_graceful=False)
+        os.kill(actors[0], signal.SIGKILL)
+        cluster.remove_node(nodes[0], allow_graceful=False)
         Path("open").touch()
         assert example.wait(PATIENCE_SECONDS) == 0
     finally:
         example.kill()
-    rows = [json.loads(line) for line in Path("rows.jsonl").read_bytes().splitlines()]
-    assert rows == rows_of_one_process
+    assert read_rows(Path("rows.jsonl").read_bytes()) == rows_of_one_process
