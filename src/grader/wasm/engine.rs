@@ -12,7 +12,10 @@ use super::{batch, host};
 
 /// How often a running guest is stopped to look at its deadline.
 const TICK: Duration = Duration::from_millis(20);
-const GUEST_STACK: usize = 2 << 20;
+/// The interpreters need this much to recurse about as deep as they do natively.
+const GUEST_STACK: usize = 8 << 20;
+/// Host functions run on the guest's stack too.
+const HOST_STACK: usize = 2 << 20;
 
 pub struct Engine {
     pub wasmtime: wasmtime::Engine,
@@ -39,8 +42,7 @@ impl Engine {
             .epoch_interruption(true)
             .cranelift_nan_canonicalization(true)
             .relaxed_simd_deterministic(true);
-        // Host functions run on the guest's stack too.
-        config.max_wasm_stack(GUEST_STACK).async_stack_size(2 * GUEST_STACK);
+        config.max_wasm_stack(GUEST_STACK).async_stack_size(GUEST_STACK + HOST_STACK);
         // Only debuggers and profilers read these, and loading them costs time.
         config.native_unwind_info(false).generate_address_map(false);
         Ok(Self {
