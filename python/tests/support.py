@@ -16,6 +16,10 @@ case $answer in
   kill) kill -KILL "$(tail -n 1 pids)" ;;
   terminate) kill -TERM "$(tail -n 1 pids)"; sleep 60 ;;
   kill-once) if mkdir killed; then kill -KILL "$(tail -n 1 pids)"; exit 1; fi ;;
+  terminate-once)
+    mkdir killed || exit 0
+    until grep -q yes graded; do sleep 0.02; done
+    kill -TERM "$(tail -n 1 pids)"; sleep 60 ;;
   wait) touch waiting; until [ -e go ]; do sleep 0.02; done ;;
   *) exit 1 ;;
 esac

@@ -22,6 +22,11 @@ def test_a_death_in_a_batch_changes_no_row(watched: Watched) -> None:
     assert len(watched.pids()) == 2
 
 
+def test_a_row_that_comes_out_of_turn_goes_to_no_other_case(watched: Watched) -> None:
+    rows = watched.grader.grade_many(["terminate-once", "no", "yes"])
+    assert results(rows) == ["pass", "fail", "pass"]
+
+
 @pytest.mark.parametrize("deadly", ["terminate", "kill"])
 def test_only_the_case_that_always_kills_gets_an_error(watched: Watched, deadly: str) -> None:
     answers = ["yes", "no", deadly, "yes", "no", deadly]
