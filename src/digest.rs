@@ -21,6 +21,20 @@ impl Digest {
         Self::of(serde_json::to_vec(value).expect("our records serialise"))
     }
 
+    /// Each part counts with its length, so that no two lists run together alike.
+    pub fn of_parts<'a>(parts: impl IntoIterator<Item = &'a [u8]>) -> Self {
+        let mut hash = Sha256::new();
+        for part in parts {
+            hash.update((part.len() as u64).to_le_bytes());
+            hash.update(part);
+        }
+        Self(hash.finalize().into())
+    }
+
+    pub fn bytes(&self) -> &[u8; 32] {
+        &self.0
+    }
+
     pub fn of_reader(reader: impl Read) -> io::Result<Self> {
         Self::copying(reader, io::sink())
     }

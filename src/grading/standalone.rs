@@ -83,20 +83,22 @@ impl Grading {
         checks: &[&Check],
         submission: &Submission,
     ) -> Result<(Vec<Verdict>, Usage)> {
-        let account = Arc::new(self.account.for_next_submission());
-        let context = self.context.observed_by(account.clone());
+        let may_spend = checks.iter().any(|check| check.spec.uses_model());
+        let account = may_spend.then(|| Arc::new(self.account.for_next_submission()));
+        let metered = account.clone().map(|account| self.context.observed_by(account));
+        let context = metered.as_ref().unwrap_or(&self.context);
         let mut verdicts = Vec::with_capacity(checks.len());
         for check in checks {
             if check.is_due(&verdicts) {
                 let cores = self.cores.as_ref().filter(|_| check.spec.models().next().is_none());
                 let wait = |cores| {
-                    runtime::block_on(&context, async { Ok(Semaphore::acquire(cores).await?) })
+                    runtime::block_on(context, async { Ok(Semaphore::acquire(cores).await?) })
                 };
                 let _core = cores.map(wait).transpose()?;
-                verdicts.push(self.run(check, submission, &context)?.verdict);
+                verdicts.push(self.run(check, submission, context)?.verdict);
             }
         }
-        Ok((verdicts, account.usage()))
+        Ok((verdicts, account.map(|account| account.usage()).unwrap_or_default()))
     }
 
     /// Gives the grader a place to run programs, if it needs one. The user's own `command:` runs

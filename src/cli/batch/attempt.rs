@@ -34,11 +34,7 @@ impl Running {
         let id = read.and_then(|case| case.json("id"));
         let data = read.and_then(|case| Some(case.json("data")?.get()));
         let data = data.or(self.batch.data.as_deref());
-        let key = read.map(|case| {
-            let whole =
-                ((self.batch.setup)(case), &args.group_by, &args.label, data, case.content());
-            Digest::of_json(&whole).hex()[..16].to_owned()
-        });
+        let key = read.map(|case| self.key(case, data));
         if let Some((finished, key)) = self.finished.as_ref().zip(key.as_ref())
             && let Some(json) =
                 finished.row(line.number, attempt, key).map_err(JobEnd::blame_input)?
@@ -69,6 +65,17 @@ impl Running {
         verdicts.extend(failure.map(|verdict| verdict.signed("input", 1)));
         let report = self.report(line, id, verdicts);
         Ok(Entry { json, result, usage, is_old: false, end: line.end, report })
+    }
+
+    /// Rows from every release are compared by it, so what it covers can't change.
+    fn key(&self, case: &Case, data: Option<&str>) -> String {
+        let (setup, args) = ((self.batch.setup)(case), &self.batch.args);
+        let more = [args.group_by.as_deref(), args.label.as_deref(), data];
+        let own = case.values().filter(|(key, _)| *key != "data");
+        let own = own.flat_map(|(key, value)| [key, value.get()]);
+        let texts = more.map(Option::unwrap_or_default).into_iter().chain(own);
+        let digest = Digest::of_parts(texts.map(str::as_bytes).chain([&setup.bytes()[..]]));
+        hex::encode(&digest.bytes()[..8])
     }
 
     fn old_entry(&self, line: &Line, id: Option<&RawValue>, mut json: String) -> Result<Entry> {

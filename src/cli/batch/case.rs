@@ -1,6 +1,7 @@
 //! One case of a batch, from the keys or columns of its line.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
@@ -24,7 +25,7 @@ pub struct Shape {
 
 /// Values stay as they were written, so that no long number is rounded.
 pub struct Case<'a> {
-    values: IndexMap<&'static str, Cow<'a, RawValue>>,
+    values: BTreeMap<&'static str, Cow<'a, RawValue>>,
     /// The keys that mean nothing here. One may be a misspelt `answer` or `dir`.
     pub ignored: Vec<String>,
     /// Its other keys became data, so none was left to warn of.
@@ -35,7 +36,7 @@ impl Shape {
     pub fn case<'a>(&self, line: &'a Line) -> Result<Case<'a>> {
         let content = line.content.as_ref().map_err(|flaw| anyhow!("{flaw}"))?;
         let fields = parse(text::decode(content, "it")?.trim_end())?;
-        let mut values = IndexMap::new();
+        let mut values = BTreeMap::new();
         let mut rest = IndexMap::new();
         let mut place = |name: &str, value: &'a RawValue, is_renamed: bool| {
             let is_meant = |key: &&&str| match line.is_from_table {
@@ -94,11 +95,9 @@ impl Case<'_> {
         self.json(key).map(text).transpose()
     }
 
-    /// All that decides its result, in one spelling for any order of the keys.
-    pub fn content(&self) -> Vec<(&str, &RawValue)> {
-        let mut content: Vec<_> = self.values.iter().map(|(key, value)| (*key, &**value)).collect();
-        content.sort_by_key(|(key, _)| *key);
-        content
+    /// Sorted by key.
+    pub fn values(&self) -> impl Iterator<Item = (&str, &RawValue)> {
+        self.values.iter().map(|(key, value)| (*key, &**value))
     }
 
     /// The real path of `dir`, which must lie under `base`.

@@ -22,6 +22,7 @@ use crate::spec::{self, Guest, Interpreter, PinnedFile};
 use crate::{authoring, git, text};
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Action {
     /// Write a small working grader, with test cases
     New(new::Args),

@@ -28,6 +28,7 @@ use crate::report::console;
 use crate::store::Store;
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Action {
     /// List jobs, newest first
     List(list::Args),
