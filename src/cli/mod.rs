@@ -181,6 +181,9 @@ fn start_log() -> Result<()> {
 
 /// A job flag before a subcommand would be dropped in silence, and a check with it.
 fn refuse_misplaced_flags(words: &[OsString]) -> Result<()> {
+    if words.get(1).and_then(|word| word.to_str()).is_some_and(Action::has_subcommand) {
+        return Ok(());
+    }
     let command = Arguments::command();
     let is_subcommand = |word: &&OsString| command.find_subcommand(word).is_some();
     let mut before = words.iter().skip(1).take_while(|word| !is_subcommand(word));
