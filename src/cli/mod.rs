@@ -62,7 +62,6 @@ struct Arguments {
 }
 
 #[derive(Subcommand)]
-#[command(defer = true)]
 enum Action {
     /// Have an agent answer a task until the answer passes
     Run(Box<run::Args>),

@@ -22,7 +22,6 @@ use crate::spec::{self, Guest, Interpreter, PinnedFile};
 use crate::{authoring, git, text};
 
 #[derive(clap::Subcommand)]
-#[command(defer = true)]
 pub enum Action {
     /// Write a small working grader, with test cases
     New(new::Args),

@@ -28,7 +28,6 @@ use crate::report::console;
 use crate::store::Store;
 
 #[derive(clap::Subcommand)]
-#[command(defer = true)]
 pub enum Action {
     /// List jobs, newest first
     List(list::Args),

@@ -95,5 +95,5 @@ fn a_program_that_a_resume_allows_has_its_tests_protected() {
     let run = project.run(&resume).says("change to tests/add.rs was refused");
     assert!(matches!(run.code, 1 | 3), "{}", run.all());
     project.job("false", "true", &[]).exits(3);
-    project.run(&resume).exits(2).says("no wasm or verify grader");
+    project.run(&resume).exits(2).says("no python, wasm or verify grader");
 }

@@ -26,7 +26,7 @@ fn a_case_adds_its_graders_to_those_of_the_flags_only_on_request() {
 
 #[test]
 fn a_case_gets_no_command_no_grant_and_no_file_outside() {
-    let project = Project::new(&[("check.sh", "touch ran; mkdir x; /bin/touch ran")]);
+    let project = Project::new(&[("check.sh", "git init ran")]);
     project.write("../outside.sh", "true");
     let own = "graders: {mine: 'command:touch ran', granted: {js: 'true', env: HOME}}";
     project.write("../home/.config/outcome-loop/config.yaml", own);
@@ -38,11 +38,11 @@ fn a_case_gets_no_command_no_grant_and_no_file_outside() {
         json!("granted"),
         json!("review"),
         json!("exit_code"),
-        json!({"verify": "check.sh", "allow_exec": "/bin/touch"}),
+        json!({"verify": "check.sh", "allow_exec": "git"}),
         json!({"js": "true", "allow_model": "ollama/m"}),
         json!({"js": "true", "reuse": true}),
     ];
-    let flags = ["--case-graders", "--allow-exec", "/bin/touch"];
+    let flags = ["--case-graders", "--allow-exec", "git"];
     for row in grade(&project, &graders, &flags).exits(4).json_lines() {
         assert!(row["error"].as_str().unwrap().contains("more than the sandbox"), "{row}");
     }

@@ -82,7 +82,7 @@ fn bad_usage_says_what_to_do() {
         (&["--grader", "exit_code"], "use `--grader command:CMD`"),
         (&["--grader", "g.wasm"], "did you mean `wasm:g.wasm`"),
         (
-            &["--grader", "review:command:true", "--options", "{}"],
+            &["--grader", "judge:ollama/m", "--rubric", "r", "--options", "{}"],
             "only WASI graders and commands take --options",
         ),
         (&["--grader", "command:true", "--data", "{a}"], "not JSON"),
