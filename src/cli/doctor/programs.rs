@@ -87,10 +87,12 @@ pub fn toolchains() -> Vec<Check> {
         Some(match toolchain.find() {
             Ok(path) => Check::ok(&name, path.display().to_string()),
             Err(_) => {
-                let detail = format!(
-                    "{} is not on PATH, so `grader build` can't build this language",
-                    toolchain.programs[0]
-                );
+                let loss = match language {
+                    Language::Python => "no grader or script in Python can run",
+                    Language::Js => "`grader build` can't make a component; `js:` needs none",
+                    _ => "`grader build` can't build this language",
+                };
+                let detail = format!("{} is not on PATH, so {loss}", toolchain.programs[0]);
                 Check::problem(Health::Missing, &name, detail, toolchain.install)
             }
         })

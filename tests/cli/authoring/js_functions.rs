@@ -213,6 +213,20 @@ fn tests_that_cannot_judge_are_an_error() {
         ("add(1, 2) === 3", "neither assert nor throw"),
         ("function check(f) { if (f(1, 2) !== 3) throw 1 }", "never used the answer"),
         ("require('chai')", "the only module here is node:assert"),
+        ("test('adds', () => { expect(add(1, 2)).toBe(3) })", "no Jest or Mocha"),
+        ("describe('add', () => it('adds', () => assert(add(1, 2))))", "no Jest or Mocha"),
+        ("expect(add(1, 2)).toBe(3)", "no Jest or Mocha"),
     ];
     check_code(CODE, &cases.map(|(tests, why)| (ADD, tests, "error", why)));
+}
+
+#[test]
+fn code_and_its_tests_may_declare_the_names_of_a_test_framework() {
+    let own_runner = "const it = (_, run) => run(); it('adds', () => assert(add(1, 2) === 3))";
+    let cases = [
+        ("const test = (n) => n > 0", "assert(test(1))", "pass", ""),
+        (ADD, "assert(test(1))", "fail", "test is not defined"),
+        (ADD, own_runner, "pass", ""),
+    ];
+    check_code(CODE, &cases);
 }

@@ -16,6 +16,8 @@ import { runNextTimer, timerFunctions } from "./timers.js";
 
 /** The tests get ours, whatever the answer calls so. */
 const ALWAYS_OURS = ["assert", "console", "exports", "module", "require"];
+/** Tests that are written for Jest or Mocha would fail every answer. */
+const OF_FRAMEWORKS = ["describe", "expect", "it", "test"];
 
 /** @param {Host} host */
 export function start(host) {
@@ -76,6 +78,19 @@ export function start(host) {
       const get = () => ((hasUsedAnswer = true), read());
       Object.defineProperty(globalThis, name, { get, set, configurable: true });
     }
+    for (const name of OF_FRAMEWORKS) {
+      if (used.includes(name) && !(name in globalThis)) globalThis[name] = refusal(name);
+    }
+  }
+
+  /** Without a function to run, `test(1)` calls something that the answer should have declared. */
+  function refusal(name) {
+    return (_title, body) => {
+      if (host.isInTests() && (name === "expect" || typeof body === "function")) {
+        host.blameTests(new Error(`there is no Jest or Mocha here, so no '${name}'; use \`assert\``));
+      }
+      throw new ReferenceError(`${name} is not defined`);
+    };
   }
 
   return { share, runNextTimer, hasUsedAnswer: () => hasUsedAnswer };
