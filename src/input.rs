@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 
+#[derive(Clone)]
 pub struct Input {
     /// What messages call it.
     pub name: String,

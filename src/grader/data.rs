@@ -6,21 +6,19 @@ use anyhow::{Context, Result, bail};
 use regex::Regex;
 use serde_json::Value;
 
-use super::Submission;
-
 static PLACE: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"\{\{ *data\.([^{}\n]+?) *\}\}").expect("it is valid"));
 
 /// Puts `write(value)` in each place. What it writes is not searched again.
 pub fn fill(
     template: &str,
-    submission: &Submission,
+    data: Option<&str>,
     mut write: impl FnMut(String) -> String,
 ) -> Result<String> {
     if !template.contains("{{") {
         return Ok(template.to_owned());
     }
-    let data: Value = submission.data.as_deref().unwrap_or("{}").parse()?;
+    let data: Value = data.unwrap_or("{}").parse()?;
     let (mut filled, mut end) = (String::new(), 0);
     for found in PLACE.captures_iter(template) {
         let (place, key) = (found.get_match(), &found[1]);
@@ -42,18 +40,20 @@ fn as_text(value: &Value) -> String {
     text.unwrap_or_else(|| value.to_string())
 }
 
-/// Other tools write `{{gold}}`. Here a judge would get that as it is, and judge without the value.
-pub fn refuse_bare_keys(template: &str, submission: &Submission) -> Result<()> {
-    let Some(data) = submission.data.as_deref().filter(|_| template.contains("{{")) else {
-        return Ok(());
-    };
+/// Other tools write `{{gold}}` or `{{item.gold}}`. Here a judge would get that as it is, and judge
+/// without the value.
+pub fn refuse_other_spellings(template: &str, data: Option<&str>) -> Result<()> {
+    let Some(data) = data.filter(|_| template.contains("{{")) else { return Ok(()) };
     let data: Value = data.parse()?;
-    let mut names =
-        template.split("{{").skip(1).filter_map(|rest| Some(rest.split_once("}}")?.0.trim()));
-    match names.find(|name| data.get(name).is_some()) {
-        Some(key) => bail!("write `{{{{data.{key}}}}}` for `{{{{{key}}}}}`"),
-        None => Ok(()),
+    for (place, _) in template.split("{{").skip(1).filter_map(|rest| rest.split_once("}}")) {
+        let place = place.trim();
+        let last = place.trim_end_matches(['"', '\'', ']']).rsplit(['.', '"', '\'']).next();
+        let key = [place].into_iter().chain(last).find(|key| data.get(key).is_some());
+        if let Some(key) = key.filter(|_| !place.starts_with("data.")) {
+            bail!("write `{{{{data.{key}}}}}` for `{{{{{place}}}}}`");
+        }
     }
+    Ok(())
 }
 
 /// Dots lead inside, but a key that holds dots itself wins.

@@ -10,11 +10,13 @@ mod reviewer;
 mod submission;
 pub mod wasm;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, bail};
 
 pub use changes::kept_from_reviewer;
 pub use submission::{CommandRun, MAX_ANSWER, Start, Submission};
 
+use self::judge::asker::Asker;
+use self::judge::blocks::Blocks;
 use crate::clock::TimeLimit;
 use crate::context::RunContext;
 use crate::record::Verdict;
@@ -25,6 +27,11 @@ use crate::spec::{GraderKind, GraderSpec};
 pub trait Grade: Send + Sync {
     /// An error means that the work could not be judged. Poor work gets a verdict.
     fn grade(&self, submission: &Submission, context: &RunContext) -> Result<Verdict>;
+
+    /// A grader has one if it shows the rubric to a model.
+    fn asker(&self) -> Option<&Asker> {
+        None
+    }
 }
 
 pub enum Loaded {
@@ -72,6 +79,16 @@ impl Loaded {
             Self::Host(_) => Ok(()),
             Self::Guest(guest) => guest.prepare(context),
         }
+    }
+
+    /// Fails if no answer to this case could get a verdict, so that none is paid for.
+    pub fn require_able(&self, rubric: &str, data: Option<&str>) -> Result<()> {
+        let Self::Host(grader) = self else { return Ok(()) };
+        let Some(asker) = grader.asker() else { return Ok(()) };
+        if let Some(why) = asker.given_up() {
+            bail!("{why}");
+        }
+        Blocks::of_rubric(rubric, data).map(drop)
     }
 
     pub fn call(&self, submission: &Submission, context: &RunContext) -> Call {

@@ -34,6 +34,10 @@ pub fn load(spec: &AgentSpec, timeout: TimeLimit, context: &RunContext) -> Resul
 }
 
 impl Grade for Reviewer {
+    fn asker(&self) -> Option<&Asker> {
+        Some(&self.asker)
+    }
+
     fn grade(&self, submission: &Submission, context: &RunContext) -> Result<Verdict> {
         let patch = submission.patch(|path| !agent::is_instruction_file(path))?;
         let (guide, material) = blocks(submission, patch, context)?.render();

@@ -62,6 +62,10 @@ impl Check {
         self.grader.prepare(context).with_context(|| label(&self.spec))
     }
 
+    pub fn require_able(&self, rubric: &str, data: Option<&str>) -> Result<()> {
+        self.grader.require_able(rubric, data).with_context(|| label(&self.spec))
+    }
+
     /// Fails only if the job must pause or end. Any other trouble gives an `error` verdict.
     pub fn run(&self, submission: &Submission, context: &RunContext) -> Result<Graded> {
         let prepared = self.grader.prepare(context);

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
 use super::Audience;
 use super::worker::LoadedJob;
@@ -50,6 +50,10 @@ impl Batch {
         }
         if let Some(refusal) = self.refusal.get() {
             bail!("it was not started, since {refusal}");
+        }
+        let rubric = self.spec.checks.rubric.as_deref().unwrap_or_default();
+        for check in &self.loaded.checks {
+            check.require_able(rubric, data).context("it was not started")?;
         }
         let spec = JobSpec { task: Some(task), data: data.map(String::from), ..self.spec.clone() };
         let shared = Some(self.shared.clone());

@@ -1,4 +1,5 @@
-//! How far results agree with labels. An error agrees with neither label.
+//! How far results agree with labels. An error agrees with neither label, and is left out of the
+//! rates of false passes and false fails, which it would flatter.
 
 use serde::Serialize;
 
@@ -49,8 +50,8 @@ impl AgreementTally {
         self.counts.labelled_true += right;
         self.counts.labelled_false += wrong;
         self.agrees.add(share(right.passed + wrong.failed, right.attempts + wrong.attempts));
-        self.false_pass.add(wrong.pass_share());
-        self.false_fail.add(share(right.failed, right.attempts));
+        self.false_pass.add(share(wrong.passed, wrong.verdicts()));
+        self.false_fail.add(share(right.failed, right.verdicts()));
     }
 
     /// None if nothing has a label.

@@ -21,6 +21,8 @@ pub struct Comparison {
     pub reading: Reading,
     /// Those that both runs have.
     pub cases: u64,
+    /// Those of them that changed, and have an error in either run.
+    pub changed_with_errors: u64,
     pub only_old: Listing<CaseName>,
     pub only_new: Listing<CaseName>,
     pub pass: Option<Difference>,
@@ -93,6 +95,13 @@ impl Comparison {
                 )
             }));
         }
+        warnings.extend((self.changed_with_errors > 0).then(|| {
+            format!(
+                "The difference includes {} with an error in one of the runs, which counts as not \
+                 passed. Finish that run with --resume before you rely on it.",
+                text::count(self.changed_with_errors, "case")
+            )
+        }));
         warnings
     }
 }
@@ -104,6 +113,7 @@ pub struct Comparer {
     case: [Case; 2],
     has_rounds: [bool; 2],
     has_scores: [bool; 2],
+    changed_with_errors: u64,
     only_old: Lowest<CaseName, MOST_CASES>,
     only_new: Lowest<CaseName, MOST_CASES>,
     pass: Pairs,
@@ -146,6 +156,7 @@ impl Comparer {
             _ => pass + pass.signum(),
         };
         if change != 0.0 {
+            self.changed_with_errors += u64::from(old.counts.errors + new.counts.errors > 0);
             let list = if change < 0.0 { &mut self.worse } else { &mut self.better };
             let (old, new) = (Standing::of(&old), Standing::of(&new));
             list.offer(-change.abs(), || ChangedCase { name: name.clone(), old, new });
@@ -167,6 +178,7 @@ impl Comparer {
         Ok(Comparison {
             reading: self.reading,
             cases,
+            changed_with_errors: self.changed_with_errors,
             only_old,
             only_new,
             pass: higher(self.pass),

@@ -31,7 +31,7 @@ impl MinPassRate {
 
 #[derive(Serialize)]
 pub struct Gate {
-    minimum: MinPassRate,
+    pub minimum: MinPassRate,
     pub met: bool,
     #[serde(skip)]
     rate: f64,

@@ -25,6 +25,7 @@ use self::min_pass_rate::Gate;
 pub use self::min_pass_rate::MinPassRate;
 use self::rows::{Rows, Side, Visit};
 use self::summary::{Summariser, Summary};
+use self::tally::Figures;
 use crate::input::Input;
 use crate::job_end::JobEnd;
 use crate::text;
@@ -76,7 +77,7 @@ impl Report {
             require_whole(&reading, summary.all.cases).map_err(JobEnd::blame_input)?;
         }
         let against = comparer.map(Comparer::finish).transpose().map_err(JobEnd::blame_input)?;
-        let min_pass_rate = request.min_pass_rate.map(|least| least.gate(summary.all.pass.rate));
+        let min_pass_rate = request.min_pass_rate.map(|least| gate(least, &summary.all));
         Ok(Self { reading, summary, against, min_pass_rate })
     }
 
@@ -87,9 +88,21 @@ impl Report {
     /// All that was left out of the figures, and why.
     pub fn warnings(&self) -> Vec<String> {
         let mut warnings = self.reading.warnings();
+        let all = &self.summary.all;
+        let fails_by_rows = |gate: &Gate| !gate.met && gate.minimum.gate(all.pass.rate).met;
+        warnings.extend(self.min_pass_rate.as_ref().is_some_and(fails_by_rows).then(|| {
+            "The cases meet the minimum, but their rows don't. Rows with the same id count as \
+             attempts at one case, so see whether different cases share an id."
+                .to_owned()
+        }));
         warnings.extend(self.against.iter().flat_map(Comparison::warnings));
         warnings
     }
+}
+
+/// Takes the lower of the rates by case and by row, so that a repeated id can't hide failures.
+fn gate(least: MinPassRate, all: &Figures) -> Gate {
+    least.gate(all.counts.pass_share().unwrap_or(0.0).min(all.pass.rate))
 }
 
 /// The cases that a run never reached might all have failed.

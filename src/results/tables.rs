@@ -222,13 +222,15 @@ fn agreement(overall: &Agreement, summary: &Summary) -> Table {
     let headings = ["Labels", "Agrees", INTERVAL, "False passes", "Kappa", "False fails", "Errors"];
     let mut table = Table::new("Agreement with the labels", &headings, lines);
     let (right, wrong) = (overall.counts.labelled_true, overall.counts.labelled_false);
-    for (rate, count, whole, label, verb) in [
-        (overall.false_pass, wrong.passed, wrong.attempts, false, "passed"),
-        (overall.false_fail, right.failed, right.attempts, true, "failed"),
+    for (rate, count, counts, label, verb) in [
+        (overall.false_pass, wrong.passed, wrong, false, "passed"),
+        (overall.false_fail, right.failed, right, true, "failed"),
     ] {
         table.notes.extend(rate.map(|Rate { rate, low, high, .. }| {
             let [rate, low, high] = [rate, low, high].map(percent);
-            format!("Of {whole} labelled {label}, {count} {verb}: {rate} ({low} to {high}).")
+            let whole = counts.verdicts();
+            let which = if counts.errors > 0 { " that got a verdict" } else { "" };
+            format!("Of {whole} labelled {label}{which}, {count} {verb}: {rate} ({low} to {high}).")
         }));
     }
     let unlabelled = summary.all.counts.attempts - right.attempts - wrong.attempts;

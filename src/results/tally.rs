@@ -30,6 +30,10 @@ impl Counts {
         }
     }
 
+    pub fn verdicts(&self) -> u64 {
+        self.passed + self.failed
+    }
+
     pub fn pass_share(&self) -> Option<f64> {
         share(self.passed, self.attempts)
     }

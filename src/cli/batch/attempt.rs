@@ -8,7 +8,7 @@ use serde_json::value::RawValue;
 use super::Batch;
 use super::case::{self, Case, Shape};
 use super::finished::Finished;
-use super::lines::Line;
+use super::lines::{Line, Lines};
 use super::row::{self, Done, Row};
 use super::tally::Entry;
 use crate::context::RunContext;
@@ -26,15 +26,30 @@ pub struct Running {
 }
 
 impl Running {
+    /// Finds a saved row that no longer fits, before a new row could be added beside it.
+    pub fn check_saved_rows(&self, mut lines: Lines) -> Result<()> {
+        let Some(finished) = &self.finished else { return Ok(()) };
+        if finished.is_empty()? {
+            return Ok(());
+        }
+        while let Some(line) = lines.next()? {
+            self.context.check()?;
+            let Ok(case) = self.shape.case(&line) else { continue };
+            let key = self.key(&case);
+            for attempt in 1..=self.batch.repeat.unwrap_or(1) {
+                finished.row(line.number, attempt, &key)?;
+            }
+        }
+        Ok(())
+    }
+
     /// Fails only where no other line would fare better.
     pub fn entry(&self, line: &Line, attempt: u32) -> Result<Entry> {
         let Batch { args, work, .. } = &self.batch;
         let case = self.shape.case(line);
         let read = case.as_ref().ok();
         let id = read.and_then(|case| case.json("id"));
-        let data = read.and_then(|case| Some(case.json("data")?.get()));
-        let data = data.or(self.batch.data.as_deref());
-        let key = read.map(|case| self.key(case, data));
+        let (data, key) = (read.and_then(|case| self.data(case)), read.map(|case| self.key(case)));
         if let Some((finished, key)) = self.finished.as_ref().zip(key.as_ref())
             && let Some(json) =
                 finished.row(line.number, attempt, key).map_err(JobEnd::blame_input)?
@@ -67,10 +82,14 @@ impl Running {
         Ok(Entry { json, result, usage, is_old: false, end: line.end, report })
     }
 
+    fn data<'a>(&'a self, case: &'a Case) -> Option<&'a str> {
+        case.json("data").map(RawValue::get).or(self.batch.data.as_deref())
+    }
+
     /// Rows from every release are compared by it, so what it covers can't change.
-    fn key(&self, case: &Case, data: Option<&str>) -> String {
+    fn key(&self, case: &Case) -> String {
         let (setup, args) = ((self.batch.setup)(case), &self.batch.args);
-        let more = [args.group_by.as_deref(), args.label.as_deref(), data];
+        let more = [args.group_by.as_deref(), args.label.as_deref(), self.data(case)];
         let own = case.values().filter(|(key, _)| *key != "data");
         let own = own.flat_map(|(key, value)| [key, value.get()]);
         let texts = more.map(Option::unwrap_or_default).into_iter().chain(own);

@@ -39,11 +39,13 @@ impl Shape {
         let mut values = BTreeMap::new();
         let mut rest = IndexMap::new();
         let mut place = |name: &str, value: &'a RawValue, is_renamed: bool| {
-            let is_meant = |key: &&&str| match line.is_from_table {
+            let is_meant = |key: &&&str| match line.is_from_table || is_renamed {
                 true => key.eq_ignore_ascii_case(name),
                 false => **key == name,
             };
-            let is_taken = |key: &&&str| self.renames.iter().any(|rename| rename.key == **key);
+            let is_taken = |key: &&&str| {
+                self.renames.iter().any(|rename| rename.key.eq_ignore_ascii_case(key))
+            };
             match self.keys.iter().find(is_meant).filter(|key| is_renamed || !is_taken(key)) {
                 Some(key) => ensure!(
                     values.insert(*key, Cow::Borrowed(value)).is_none(),

@@ -49,6 +49,11 @@ impl Finished {
         Ok(Self { name, file: file.into(), rows: rows.into(), is_stdout })
     }
 
+    pub fn is_empty(&self) -> Result<bool> {
+        let rows = self.rows.lock().unwrap_or_else(PoisonError::into_inner);
+        Ok(!rows.prepare("SELECT 1 FROM rows")?.exists([])?)
+    }
+
     /// The row of an attempt that has a pass or a fail.
     pub fn row(&self, line: u64, attempt: u32, key: &str) -> Result<Option<String>> {
         let rows = self.rows.lock().unwrap_or_else(PoisonError::into_inner);

@@ -6,6 +6,7 @@ mod case;
 mod finished;
 mod lines;
 mod progress;
+mod quotes;
 mod row;
 mod table;
 mod tally;
@@ -63,7 +64,14 @@ impl Batch {
         let (progress, threads, repeat) = (self.progress.clone(), self.threads, self.repeat);
         let tally = Tally::new(progress.clone(), input.size(), prints);
 
-        let columns = args.map.iter().map(|rename| rename.column.clone()).collect();
+        let columns: Vec<_> = args.map.iter().map(|rename| rename.column.clone()).collect();
+        let shape = Shape { keys: self.keys, renames: args.map, data: self.data.clone() };
+        let running = Running { batch: self, shape, finished, context: context.clone() };
+        // A pipe can be read only once, so its rows are checked as they come.
+        if input.size().is_some() {
+            let lines = Lines::new(input.clone(), args.shard, columns.clone());
+            running.check_saved_rows(lines).map_err(JobEnd::blame_input)?;
+        }
         let (mut lines, mut last) = (Lines::new(input, args.shard, columns), None::<(Line, u32)>);
         let next_attempt = move || {
             let next = match last.take() {
@@ -73,8 +81,6 @@ impl Batch {
             last = next.as_ref().filter(|(_, attempt)| *attempt < repeat.unwrap_or(1)).cloned();
             Ok(next)
         };
-        let shape = Shape { keys: self.keys, renames: args.map, data: self.data.clone() };
-        let running = Running { batch: self, shape, finished, context: context.clone() };
         let work = move |(line, attempt): (Line, u32)| running.entry(&line, attempt);
         let tally = pool::map(threads.into(), next_attempt, work, tally, context);
         progress.clear();

@@ -1,6 +1,6 @@
 //! Reads CSV as spreadsheets save it, and gives each row as a JSON object of texts.
 
-use std::io::{BufRead, BufReader, Chain, Read, Take};
+use std::io::{BufRead, BufReader, Read, Take};
 
 use anyhow::{Context, Result, bail, ensure};
 use bytesize::ByteSize;
@@ -8,18 +8,16 @@ use csv::ByteRecord;
 use serde_json::{Map, Value};
 
 use super::lines::Line;
+use super::quotes::Quotes;
 use crate::grader::MAX_ANSWER;
 use crate::text;
 
-/// A last row of our own. The reader takes all that follows an open quote for one cell, and says
-/// nothing, so that only shows when this row is missing.
-const END: &[u8] = b"\n\0end\0\n";
 const NOT_UTF_8: &str = "it is not UTF-8 text; save the file as CSV UTF-8";
 
 type File = BufReader<Box<dyn Read + Send>>;
 
 pub struct Table {
-    reader: csv::Reader<Take<Chain<File, &'static [u8]>>>,
+    reader: csv::Reader<Take<Quotes<File>>>,
     columns: Vec<String>,
     number: u64,
 }
@@ -30,7 +28,7 @@ impl Table {
         let delimiter = delimiter(&mut file)?;
         let mut reader = csv::ReaderBuilder::new();
         reader.delimiter(delimiter).has_headers(false).flexible(true);
-        let reader = reader.from_reader(file.chain(END).take(0));
+        let reader = reader.from_reader(Quotes::new(file, delimiter).take(0));
         let mut table = Self { reader, columns: Vec::new(), number: 0 };
         for name in table.record()?.context("it is empty")?.iter() {
             let name = str::from_utf8(name).ok().context(NOT_UTF_8)?.trim().to_owned();
@@ -60,8 +58,7 @@ impl Table {
         loop {
             self.number += 1;
             self.reader.get_mut().set_limit(MAX_ANSWER);
-            self.reader.read_byte_record(&mut record)?;
-            if record.as_slice() == END.trim_ascii() {
+            if !self.reader.read_byte_record(&mut record)? {
                 return Ok(None);
             }
             ensure!(
@@ -71,8 +68,8 @@ impl Table {
                 ByteSize(MAX_ANSWER)
             );
             ensure!(
-                !self.reader.is_done() && !record.as_slice().ends_with(END),
-                "a quote in row {} is never closed",
+                !self.reader.get_ref().get_ref().is_stray,
+                "a quote in row {} is not closed at the end of a cell; if it is part of the text, double it and put the cell in quotes",
                 self.number
             );
             // With one column, an empty cell is a case. The reader itself skips blank lines.

@@ -25,9 +25,10 @@ Graders see the current folder as /work. Exit codes: 0 pass, 1 fail, 2 bad usage
 pub struct Args {
     /// A check that must pass; repeat for more. One of python:FILE, js:FILE, js:EXPRESSION,
     /// wasm:FILE, verify:FILE, text:{…}, json:{…}, code:{…}, junit:{…}, changes:{…}, command:CMD,
-    /// judge:MODEL, review[:AGENT], codex, reviewer:FILE, or a name from the configuration
+    /// shortcuts, judge:MODEL, review[:AGENT], codex, reviewer:FILE, or a name from the
+    /// configuration
     #[arg(long, value_name = "G", help_heading = "Checks")]
-    grader: Vec<String>,
+    pub(super) grader: Vec<String>,
     /// Use the checks in this agent file's `outcome`
     #[arg(long, value_name = "AGENT.yaml", help_heading = "Checks")]
     pub(super) plugin: Option<PathBuf>,

@@ -1,4 +1,4 @@
-//! Asks a model for verdicts, and gives up on one that keeps failing.
+//! Asks a model for verdicts, and all but gives up on one that keeps failing.
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -15,6 +15,8 @@ const ATTEMPTS: u32 = 3;
 /// Cases in a row without a verdict, before and after the first verdict has shown that it works.
 const MAX_FAILURES_AT_FIRST: u32 = 5;
 const MAX_FAILURES: u32 = 20;
+/// An outage may end, so after this many skipped cases it is tried again, and then at each doubling.
+const SKIPPED_BEFORE_RETRY: u64 = 64;
 
 /// One for each grader, shared by all the cases of a batch.
 #[derive(Default)]
@@ -24,8 +26,9 @@ pub struct Asker(Mutex<Record>);
 struct Record {
     has_worked: bool,
     failures: u32,
-    /// Why it is asked no more.
+    /// Why cases are skipped.
     given_up: Option<String>,
+    skipped: u64,
 }
 
 impl Asker {
@@ -39,21 +42,21 @@ impl Asker {
         parse: impl Fn(&str) -> Result<Verdict, String>,
         attempt: impl FnMut(&str) -> Result<Result<String, String>>,
     ) -> Result<Verdict> {
-        if let Some(why) = &self.record().given_up {
+        if let Some(why) = self.record().skip() {
             bail!("{why}");
         }
         let parse = |reply: &str| parse(reply::after_thinking(&secrets::masked(reply), material));
         let verdict = until_usable(who, context, parse, attempt);
         let mut record = self.record();
         match &verdict {
-            Ok(_) => (record.has_worked, record.failures) = (true, 0),
+            Ok(_) => *record = Record { has_worked: true, ..Record::default() },
             Err(error) if error.is::<JobEnd>() || model::is_about_length(error) => {}
             Err(error) => {
                 record.failures += 1;
                 let most = if record.has_worked { MAX_FAILURES } else { MAX_FAILURES_AT_FIRST };
                 if record.failures == most {
                     let why =
-                        format!("{who} failed on {most} cases in a row, and is asked no more");
+                        format!("{who} failed on {most} cases in a row, so it is now skipped");
                     context.observer.progress(&why);
                     record.given_up = Some(format!("{why}: {error:#}"));
                 }
@@ -62,8 +65,21 @@ impl Asker {
         verdict
     }
 
+    pub fn given_up(&self) -> Option<String> {
+        self.record().given_up.clone()
+    }
+
     fn record(&self) -> MutexGuard<'_, Record> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Record {
+    /// Why this case is not asked about.
+    fn skip(&mut self) -> Option<String> {
+        let why = self.given_up.clone()?;
+        self.skipped += 1;
+        (self.skipped < SKIPPED_BEFORE_RETRY || !self.skipped.is_power_of_two()).then_some(why)
     }
 }
 

@@ -29,21 +29,25 @@ impl Blocks {
                 command.line
             );
         }
-        let mut blocks = Self(Vec::new());
-        // A value is evidence, and must not be able to add criteria to the rubric.
-        let mut values = Vec::new();
-        let rubric = data::fill(&submission.rubric, submission, |value| {
+        let mut blocks = Self::of_rubric(&submission.rubric, submission.data.as_deref())?;
+        blocks.add("task", task.trim_start());
+        blocks.add("answer", &submission.answer_text()?);
+        Ok(blocks)
+    }
+
+    /// A value is evidence in a block of its own, so that it can't add criteria to the rubric.
+    pub fn of_rubric(rubric: &str, data: Option<&str>) -> Result<Self> {
+        let (mut blocks, mut values) = (Self(Vec::new()), Vec::new());
+        let filled = data::fill(rubric, data, |value| {
             values.push(value);
             format!("[the content of the block value{}]", values.len())
         });
-        let rubric = data::refuse_bare_keys(&submission.rubric, submission).and(rubric);
-        blocks.add("rubric", &rubric.context("cannot fill in the rubric")?);
+        let filled = data::refuse_other_spellings(rubric, data).and(filled);
+        blocks.add("rubric", &filled.context("cannot fill in the rubric")?);
         ensure!(!values.iter().any(String::is_empty), "a value that the rubric shows is empty");
         for (value, number) in values.iter().zip(1..) {
             blocks.add(&format!("value{number}"), value);
         }
-        blocks.add("task", task.trim_start());
-        blocks.add("answer", &submission.answer_text()?);
         Ok(blocks)
     }
 

@@ -43,6 +43,10 @@ pub fn load(
 }
 
 impl Grade for Judge {
+    fn asker(&self) -> Option<&Asker> {
+        Some(&self.asker)
+    }
+
     fn grade(&self, submission: &Submission, context: &RunContext) -> Result<Verdict> {
         let mut blocks = Blocks::of(submission)?;
         if self.read_files {

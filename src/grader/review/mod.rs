@@ -5,6 +5,7 @@ mod patch;
 
 use anyhow::{Context, Result};
 
+use super::judge::asker::Asker;
 use super::judge::blocks::Blocks;
 use super::judge::reply;
 use super::reviewer::{self, Reviewer};
@@ -44,6 +45,10 @@ pub fn load_codex(
 }
 
 impl Grade for Review {
+    fn asker(&self) -> Option<&Asker> {
+        Some(&self.0.asker)
+    }
+
     fn grade(&self, submission: &Submission, context: &RunContext) -> Result<Verdict> {
         let patch = patch::of(submission, context)?.context(
             "there are no changes to review without a start; run it in a job, or in a git repository with a commit",
@@ -72,6 +77,10 @@ impl Grade for Review {
 }
 
 impl Grade for Codex {
+    fn asker(&self) -> Option<&Asker> {
+        Some(&self.0.asker)
+    }
+
     fn grade(&self, submission: &Submission, context: &RunContext) -> Result<Verdict> {
         let blocks = reviewer::blocks(submission, patch::of(submission, context)?, context)?;
         ask(&self.0, "codex", CODEX_FOCUS, &blocks, submission, context)

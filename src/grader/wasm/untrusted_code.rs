@@ -26,13 +26,13 @@ impl Tests {
 
     /// All that the guest gets: the code and the tests, but not the case's data, task or files.
     pub fn submission(&self, case: &Submission) -> Result<Submission> {
-        let tests = data::fill(&self.source, case, |value| value)?;
+        let tests = data::fill(&self.source, case.data.as_deref(), |value| value)?;
         ensure!(!tests.trim().is_empty(), "the tests are empty, so anything would pass");
         ensure!(
             !is_only_a_list(&tests),
             "the tests are a list in a text, which tests nothing; give them as lines, or as a JSON list"
         );
-        let mut code = data::fill(&self.prefix, case, |value| value)?;
+        let mut code = data::fill(&self.prefix, case.data.as_deref(), |value| value)?;
         let answer = case.answer_text()?;
         match self.fenced_code(&answer) {
             Some(fenced) if code.is_empty() => code = fenced,

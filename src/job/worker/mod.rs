@@ -40,7 +40,7 @@ use crate::{clock, dirs};
 
 /// A job's graders and agent, loaded once for all its candidates.
 pub struct LoadedJob {
-    checks: Vec<Check>,
+    pub checks: Vec<Check>,
     inline_tests: Option<Check>,
     agent: Option<Box<dyn Agent>>,
 }

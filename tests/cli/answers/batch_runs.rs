@@ -4,7 +4,7 @@ use rustix::process::Signal;
 use serde_json::{Value, json};
 
 use super::plugin::{AGENT, CHAT, Plugin};
-use crate::support::models::{Reply, pass, say};
+use crate::support::models::{Reply, pass, refuse, say};
 use crate::support::{Run, signal, wait_until};
 
 const TASKS: &str = "id,task,gold\nfr,Capital of France?,Paris\nit,Capital of Italy?,Rome\n";
@@ -66,6 +66,48 @@ fn data_reaches_the_judge_in_a_block_of_its_own_and_never_the_agent() {
     assert!(rubric.contains("block value1") && !rubric.contains("Lutetia"), "{asked}");
     assert!(rest.split("</value1-").next().unwrap().contains("Lutetia {{data.gold}}"), "{asked}");
     plugin.ask(&[]).exits(4).says("has no `gold`");
+}
+
+#[test]
+fn no_agent_is_paid_for_a_task_that_can_get_no_verdict() {
+    let plugin = Plugin::with(CHAT, "judge: judge, rubric: 'It agrees with {{data.gold}}.'");
+    plugin.models.script("writer", [say("Paris")]);
+    plugin.models.script("judge", [refuse(401, "authentication_error", "bad key")]);
+    plugin.write("tasks.csv", "task\nCapital of France?\n");
+    run(&plugin, &[]).exits(4).says("it was not started").says("has no `gold`");
+    assert_eq!(plugin.models.requests().len(), 0);
+
+    plugin.write("tasks.csv", TASKS);
+    run(&plugin, &["--repeat", "6", "--jobs", "1"]).exits(4).says("12 errors");
+    assert_eq!(plugin.models.requests().len(), 2 * 5);
+}
+
+#[test]
+fn a_rubric_that_names_a_value_as_other_tools_do_is_refused() {
+    let plugin = Plugin::new();
+    plugin.models.script("judge", [pass()]);
+    plugin.write("cases", r#"{"answer": "a", "data": {"gold": "a"}}"#);
+    let grade = |rubric| plugin.run(&[&JUDGE[..6], &[rubric]].concat());
+    for rubric in ["{{gold}}", "{{ item.gold }}", r#"{{data["gold"]}}"#] {
+        grade(rubric).exits(4).says("write `{{data.gold}}`");
+    }
+    grade("It has no {{name}} left, and says {{data.gold}}.").exits(0);
+}
+
+#[test]
+fn a_resume_that_is_refused_pays_for_nothing_and_adds_no_row() {
+    let plugin = Plugin::new();
+    plugin.models.script("judge", [pass()]);
+    plugin.write("cases.csv", "answer,gold\na,\nb,b\n");
+    let grade = |rubric| {
+        let flags = ["--batch", "cases.csv", "--resume", "rows", "--rubric", rubric];
+        plugin.run(&[&["grade", "--grader", "judge:judge", "--jobs", "1"], &flags[..]].concat())
+    };
+    grade("It says {{data.gold}}.").exits(4);
+    let rows = plugin.read("rows");
+    grade("It is right.").exits(2).says("undo that change");
+    assert_eq!((plugin.read("rows"), plugin.models.requests().len()), (rows, 1));
+    grade("It says {{data.gold}}.").exits(4).says("1 done before");
 }
 
 #[test]

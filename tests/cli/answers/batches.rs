@@ -38,7 +38,7 @@ fn a_budget_without_a_price_gets_one_warning() {
 }
 
 #[test]
-fn a_judge_that_keeps_failing_is_asked_no_more() {
+fn a_judge_that_keeps_failing_is_skipped() {
     let plugin = Plugin::new();
     let denied = || refuse(401, "authentication_error", "bad key");
     for (replies, expected) in [
@@ -49,9 +49,20 @@ fn a_judge_that_keeps_failing_is_asked_no_more() {
     ] {
         plugin.models.script("judge", replies);
         let (run, calls) = batch(&plugin, "judge", &[]);
-        let rows = run.exits(4).says("is asked no more").json_lines();
+        let rows = run.exits(4).says("is now skipped").json_lines();
         assert_eq!((calls, rows.len(), rows[39]["result"].as_str()), (expected, 40, Some("error")));
     }
+}
+
+#[test]
+fn a_skipped_judge_is_tried_again_and_then_serves_the_rest() {
+    let plugin = Plugin::new();
+    let outage = vec![refuse(401, "authentication_error", "bad key"); 5];
+    plugin.models.script("judge", outage.into_iter().chain([pass()]).collect::<Vec<_>>());
+    plugin.write("cases", "{\"answer\": \"x\"}\n".repeat(80));
+    let flags = ["--jobs", "1", "--rubric", "r", "--grader", "judge:judge"];
+    let run = plugin.run(&[&["grade", "--batch", "cases"], &flags[..]].concat());
+    run.exits(4).says("12 passed, 0 failed, 68 errors");
 }
 
 #[test]
@@ -62,6 +73,6 @@ fn scattered_errors_and_overlong_cases_do_not_end_a_batch() {
         (0..10).flat_map(|_| [refuse(400, "x", "odd"), refuse(400, "x", "odd"), pass()]);
     plugin.models.script("judge", too_long.into_iter().chain(scattered).collect::<Vec<_>>());
     let (run, calls) = batch(&plugin, "judge", &[]);
-    run.exits(4).says("10 passed").never_says("asked no more");
+    run.exits(4).says("10 passed").never_says("is now skipped");
     assert_eq!(calls, 40);
 }

@@ -39,6 +39,8 @@ fn a_table_gives_the_same_rows_however_a_spreadsheet_saved_it() {
 #[test]
 fn a_damaged_table_is_never_read_as_fewer_cases() {
     grade("t.csv", "answer,gold\n1,1\n2,\"2\n3,4\n", &[]).exits(2).says("quote in row 3");
+    let unquoted = "gold\tanswer\n1\t1\n2\t\"Two\n3\t4\n5\tIt is 5\" long\n";
+    grade("t.tsv", unquoted, &[]).exits(2).says("quote in row 3").says("double it");
     grade("t.csv", "answer,gold\n1,1,5\n1\n", &[]).exits(4).says("3 cells").says("1 cell,");
     grade("t.csv", b"answer,gold\n\xfc,\xfc\n", &[]).exits(4).says("CSV UTF-8");
     grade("t.csv", b"\xff\xfea\0", &[]).exits(2).says("UTF-16");
@@ -54,6 +56,8 @@ fn map_renames_and_the_other_keys_become_data() {
     let flags = ["--map", "answer=model.reply", "--map", "gold=answer", "--group-by", "data.n"];
     let line = r#"{"answer": "7", "model": {"reply": "7"}, "n": 12345678901234567890123}"#;
     grade("t.jsonl", line, &flags).exits(0).says(r#""group":12345678901234567890123"#);
+    let both = r#"{"answer": "7", "reply": "8", "gold": "7"}"#;
+    grade("t.jsonl", both, &["--map", "Answer=reply"]).exits(1);
     grade("t.jsonl", r#"{"answer": "7"}"#, &flags).exits(4).says("no `model.reply`");
     grade("t.csv", "answer,reply\n7,8\n", &["--map", "answer=reply", "--map", "gold=answer"])
         .exits(1);

@@ -39,6 +39,15 @@ fn a_small_loss_is_noise_and_a_large_one_is_worse() {
 }
 
 #[test]
+fn a_difference_that_errors_made_gets_a_warning() {
+    let cut_short = lines((3..=10).map(|line| row(line, "error", json!({}))));
+    let project = runs(&(passing(2, 2) + &cut_short), &passing(10, 10));
+    project.run(&[&["results"], &BOTH[..]].concat()).exits(0).says("8 cases with an error");
+    let project = runs(&passing(2, 10), &passing(10, 10));
+    project.run(&[&["results"], &BOTH[..]].concat()).exits(0).never_says("with an error");
+}
+
+#[test]
 fn cases_are_paired_by_id_and_those_of_one_run_are_left_out_with_a_warning() {
     let moved = [row(1, "fail", json!({"id": "case-3"})), row(9, "pass", json!({}))];
     let project = runs(&passing(3, 3), &lines(moved));

@@ -51,6 +51,23 @@ fn an_error_is_no_pass_scores_nothing_and_agrees_with_no_label() {
 }
 
 #[test]
+fn errors_do_not_lower_the_rate_of_false_passes() {
+    let labelled =
+        |line| row(line, if line == 1 { "pass" } else { "error" }, json!({"label": false}));
+    let project = Project::new(&[("run.jsonl", &lines((1..=10).map(labelled)))]);
+    let run = project.run(&["results", "run.jsonl"]).exits(0);
+    run.says("Of 1 labelled false that got a verdict, 1 passed: 100.0%");
+}
+
+#[test]
+fn failures_that_share_an_id_do_not_meet_the_minimum() {
+    let failures = lines((10..20).map(|line| row(line, "fail", json!({"id": "x"}))));
+    let project = Project::new(&[("run.jsonl", &(passing(9, 9) + &failures))]);
+    let run = project.run(&["results", "run.jsonl", "--min-pass-rate", "90%"]).exits(1);
+    run.says("47.4%, is below").says("share an id");
+}
+
+#[test]
 fn only_the_last_round_counts_for_a_grader() {
     let mut last = verdict("check", "pass");
     last["round"] = json!(2);
