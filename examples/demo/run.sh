@@ -12,3 +12,4 @@ if command -v outcome-loop >/dev/null; then
 else
   cargo run --manifest-path "$demo/../../Cargo.toml" -- "$@"
 fi
+echo "That checkout was a temporary copy, so you can run the demo again." >&2

@@ -1,7 +1,7 @@
 # Has Claude Code fix a branch's failing tests, and offers the fix as a patch.
 #
-# Copy this to .github/workflows/, add outcome-loop's source to your repository as a submodule at
-# .github/actions/outcome-loop, and set the secret ANTHROPIC_API_KEY.
+# Copy this to .github/workflows/, fill in OWNER and TAG as docs/ci.md explains, and set the secret
+# ANTHROPIC_API_KEY.
 name: Fix the tests
 
 on:
@@ -21,14 +21,13 @@ jobs:
     steps:
       - uses: actions/checkout@v6
         with:
-          submodules: true
           # The agent can read whatever the checkout holds.
           persist-credentials: false
 
       - run: npm ci && npm install -g @anthropic-ai/claude-code
 
       - id: loop
-        uses: ./.github/actions/outcome-loop
+        uses: OWNER/outcome-loop@TAG
         env:
           ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
         with:

@@ -1,4 +1,4 @@
-# Grades a file of answers on four runners. It finds the Action where fix-tests.yml does.
+# Grades a file of answers on four runners. Fill in OWNER and TAG as docs/ci.md explains.
 name: Grade the answers
 
 on: pull_request
@@ -16,11 +16,10 @@ jobs:
     steps:
       - uses: actions/checkout@v6
         with:
-          submodules: true
           persist-credentials: false
 
       - id: loop
-        uses: ./.github/actions/outcome-loop
+        uses: OWNER/outcome-loop@TAG
         with:
           grader: "text:{max_words: 50}"
           args: |

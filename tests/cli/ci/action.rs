@@ -174,6 +174,10 @@ fn actionlint_and_shellcheck_accept_the_action_and_the_samples() {
         "mkdir -p .github/workflows .github/actions/outcome-loop && cp -R '{REPOSITORY}'/action{{,.yml}} .github/actions/outcome-loop
          cp '{REPOSITORY}'/examples/github-action/*.yml .github/workflows"
     ));
+    // actionlint checks the inputs only of an action that it can read.
+    project.sh(
+        "sed -i 's|OWNER/outcome-loop@TAG|./.github/actions/outcome-loop|' .github/workflows/*",
+    );
     // actionlint reads only an action's inputs and outputs, so its steps are linted as a workflow.
     let action = yaml(&fs::read_to_string(format!("{REPOSITORY}/action.yml")).unwrap());
     let inputs = action["inputs"]
