@@ -71,7 +71,7 @@ fn select(args: &Args, layers: &Layers) -> Result<Checks> {
     let graders = || checks.graders.iter();
     ensure!(
         !graders().any(|grader| matches!(grader.kind, GraderKind::ExitCode)),
-        "`exit_code`{} needs a command, and `grade` runs none; choose the checks with --grader, such as `--grader command:CMD`",
+        "`exit_code`{} needs a command, and `grade` runs none; use `--grader command:CMD`, or another --grader",
         if args.grader.is_empty() { ", which the configuration names," } else { "" }
     );
     ensure!(
