@@ -78,12 +78,10 @@ pub fn with_hashes(script: &str, context: &RunContext) -> Result<String> {
     }
     let mut lines = Vec::new();
     if !named.is_empty() {
-        let mut packages = Packages { named, hashes: Vec::new() };
+        let packages = Packages { named, hashes: Vec::new() };
         let hashes = fs::read_to_string(packages.install(context)?.join("hashes"))?;
-        packages.hashes = hashes.lines().map(String::from).collect();
-        packages.install(context)?;
         lines.extend(["/// hashes".into(), packages.heading()]);
-        lines.extend(packages.hashes.into_iter().chain(["///".into()]));
+        lines.extend(hashes.lines().map(String::from).chain(["///".into()]));
     }
     let line_end = if script.contains("\r\n") { "\r\n" } else { "\n" };
     let block: String = lines.iter().map(|line| format!("# {line}{line_end}")).collect();
