@@ -58,9 +58,8 @@ impl Table {
         loop {
             self.number += 1;
             self.reader.get_mut().set_limit(MAX_ANSWER);
-            if !self.reader.read_byte_record(&mut record)? {
-                return Ok(None);
-            }
+            let has_record = self.reader.read_byte_record(&mut record)?;
+            // The reader takes the limit for the end of the file, so that is checked first.
             ensure!(
                 self.reader.get_ref().limit() > 0,
                 "row {} is longer than the limit of {}, or a quote in it is never closed",
@@ -72,6 +71,9 @@ impl Table {
                 "a quote in row {} is not closed at the end of a cell; if it is part of the text, double it and put the cell in quotes",
                 self.number
             );
+            if !has_record {
+                return Ok(None);
+            }
             // With one column, an empty cell is a case. The reader itself skips blank lines.
             if self.columns.len() == 1 || !record.as_slice().trim_ascii().is_empty() {
                 return Ok(Some(record));

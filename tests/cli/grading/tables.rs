@@ -39,6 +39,8 @@ fn a_table_gives_the_same_rows_however_a_spreadsheet_saved_it() {
 #[test]
 fn a_damaged_table_is_never_read_as_fewer_cases() {
     grade("t.csv", "answer,gold\n1,1\n2,\"2\n3,4\n", &[]).exits(2).says("quote in row 3");
+    let gap = format!("answer,gold\n1,1{}2,3\n", "\n".repeat(17 << 20));
+    grade("t.csv", gap, &[]).exits(2).says("longer than the limit");
     let unquoted = "gold\tanswer\n1\t1\n2\t\"Two\n3\t4\n5\tIt is 5\" long\n";
     grade("t.tsv", unquoted, &[]).exits(2).says("quote in row 3").says("double it");
     grade("t.csv", "answer,gold\n1,1,5\n1\n", &[]).exits(4).says("3 cells").says("1 cell,");
