@@ -169,7 +169,8 @@ pub fn is_function(source: &[u8]) -> bool {
     });
     let [definition, mention, sign_of_a_script] = &*PATTERNS;
     let Some(found) = definition.captures(source) else { return false };
-    let inputs = "answer task data options exit_code stdout stderr changes read_file ask_model";
+    let inputs = "answer task rubric data options exit_code stdout stderr changes \
+        previous_details read_file ask_model";
     let takes_an_input = inputs.split(' ').any(|input| input.as_bytes() == &found[1]);
     mention.find_iter(source).count() == 1 || (takes_an_input && !sign_of_a_script.is_match(source))
 }

@@ -84,3 +84,16 @@ fn a_function_is_refused_as_a_script_that_would_pass_anything() {
         project.run(&["grader", "inspect", "g.py"]).exits(0).says("a Python function");
     }
 }
+
+#[test]
+fn a_function_of_any_input_that_tries_itself_out_is_no_verify_script() {
+    let guest = include_str!("../../../src/grader/wasm/python/outcome_inputs.py");
+    let entry = regex::Regex::new(r#"(?m)^    "(\w+)": "#).unwrap();
+    let inputs: Vec<_> = entry.captures_iter(guest).map(|found| found[1].to_owned()).collect();
+    assert!(inputs.iter().any(|input| input == "rubric"), "{inputs:?}");
+    for input in inputs {
+        let source = format!("def grade({input}): return False\nprint(grade('x'))\n");
+        let run = Project::new(&[("g.py", &source)]).run(&["grade", "--grader", "verify:g.py"]);
+        run.exits(2).says("use `python:g.py`");
+    }
+}
