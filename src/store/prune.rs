@@ -9,7 +9,7 @@ use anyhow::Result;
 use regex::bytes::Regex;
 use serde::Serialize;
 
-use super::Store;
+use super::{RESERVE, Store};
 use crate::clock;
 
 type BaselineOf<'a> = &'a dyn Fn(&str) -> Result<Vec<u8>>;
@@ -38,11 +38,19 @@ impl Store {
         if dry_run {
             return Ok(pruned);
         }
+        // A disk with just enough room to open the store may have none to change it.
+        let _ = fs::remove_file(self.root.join(RESERVE));
+        let freed = self.free(&mut pruned, baseline_of);
+        self.hold_room_back();
+        freed.map(|()| pruned)
+    }
+
+    fn free(&self, pruned: &mut Pruned, baseline_of: BaselineOf) -> Result<()> {
         pruned.jobs.retain(|job| self.remove_job(job).is_ok());
         let lock = self.blobs_lock()?;
         pruned.blobs_in_use = lock.try_lock().is_err();
         if pruned.blobs_in_use {
-            return Ok(pruned);
+            return Ok(());
         }
         let needed = self.needed_blobs(baseline_of)?;
         let files = ignore::WalkBuilder::new(self.blobs.root()).standard_filters(false).build();
@@ -62,7 +70,7 @@ impl Store {
             }
         }
         self.database().execute_batch("VACUUM")?;
-        Ok(pruned)
+        Ok(())
     }
 
     fn remove_job(&self, job: &str) -> Result<()> {

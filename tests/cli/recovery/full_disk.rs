@@ -76,6 +76,20 @@ fn a_store_on_a_full_disk_can_be_read_and_pruned() {
 
 #[test]
 #[ignore = "needs user namespaces"]
+fn a_store_with_room_to_open_but_not_to_write_can_be_pruned() {
+    on_a_small_disk(
+        r#"export OUTCOME_LOOP_HOME=$DISK/store
+        for room in $(seq 24 8 96); do
+          exits 0 'head -c 500000 /dev/urandom > big' --agent none --no-apply
+          fill $room
+          "$LOOP" job prune --older-than 0s | grep 'Removed 1 job'
+          free
+        done"#,
+    );
+}
+
+#[test]
+#[ignore = "needs user namespaces"]
 fn a_full_checkout_gets_nothing_until_job_apply_has_room() {
     on_a_small_disk(
         r#"cp -a . $DISK/project && cd $DISK/project
